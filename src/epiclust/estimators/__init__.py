@@ -1,0 +1,1 @@
+"""scikit-learn shells over the functions in `cluster`."""

@@ -1,0 +1,1 @@
+"""Indices, stability, profiles, outliers and survey estimates."""

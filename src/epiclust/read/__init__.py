@@ -1,0 +1,1 @@
+"""Tables, geodata and downloads."""

@@ -1,0 +1,1 @@
+"""Planted clusters and the example data."""

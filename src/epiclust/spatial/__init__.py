@@ -1,0 +1,1 @@
+"""Distances, buffers and autocorrelation."""

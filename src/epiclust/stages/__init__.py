@@ -1,0 +1,1 @@
+"""One module per workflow rule: files in, a few calls, files out."""
