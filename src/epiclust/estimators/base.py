@@ -1,0 +1,27 @@
+"""Input checks that the estimators share."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from epiclust.arrays import Floats
+
+
+def training_rows(estimator: BaseEstimator, X: Any, sample_weight: Any) -> tuple[Floats, Floats]:
+    x = validate_data(estimator, X, dtype=np.float64, order="C")
+    return x, _check_sample_weight(sample_weight, x, dtype=np.float64, ensure_non_negative=True)
+
+
+def new_rows(estimator: BaseEstimator, X: Any) -> Floats:
+    check_is_fitted(estimator)
+    return validate_data(estimator, X, dtype=np.float64, order="C", reset=False)
+
+
+def seed_from(random_state: Any) -> int:
+    """An integer is the seed itself, so an estimator and the workflow agree on it."""
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
