@@ -1,0 +1,158 @@
+"""Agglomerative clustering: one tree, cut by the number of clusters or by height."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from epiclust.arrays import Floats, Ints
+from epiclust.cluster.centres import assign, cluster_means, deviations
+from epiclust.cluster.fit import RESIDUAL, Fit
+from epiclust.cluster.flexible import flexible_merges
+from epiclust.cluster.regions import region_merges
+from epiclust.cluster.rows import distinct_rows
+from epiclust.cluster.ward import ward_merges
+from epiclust.compiled import kernel
+from epiclust.errors import InputError
+from epiclust.machine import physical_memory
+
+__all__ = ["assign", "deviations", "fit"]
+
+MOST_WARD_ROWS = 100_000
+VIA_SOM = "Set `via_som: true` to cluster the units of a self-organising map instead."
+
+
+def fit(
+    x: Floats,
+    ks: Sequence[int],
+    weights: Floats,
+    seed: int,
+    linkage: str = "ward",
+    beta: float = -0.25,
+    threshold: float | None = None,
+    min_size: int = 4,
+    neighbours: Ints | None = None,
+    tie_seed: int | None = None,
+) -> dict[int, Fit]:
+    """The tree's partition for each k, or the one at the height `threshold`. Nothing is drawn from `seed`.
+
+    Clusters of fewer than `min_size` rows become `RESIDUAL`. `neighbours` (m × 2 row indices) lets only
+    those pairs merge. Ties fall by the rows' canonical order, or by a random one drawn from `tie_seed`.
+    """
+    _check_options(linkage, beta, neighbours, len(x))
+    if not weights.any():
+        raise InputError("Every weight is zero. Give at least one row a positive weight.")
+    place = distinct_rows(x, weights)[2]
+    if tie_seed is not None:
+        place = np.random.default_rng(tie_seed).permutation(place.max() + 1)[place]
+    order = np.argsort(place, kind="stable")
+    most = np.count_nonzero(weights if neighbours is not None else np.bincount(place, weights))
+    if threshold is None and max(ks) > most:
+        raise InputError(
+            f"k = {max(ks)} is more than the {most:,} distinct rows (n_samples={len(x)}). Lower k."
+        )
+
+    if neighbours is None:
+        merges = _free_merges(x, weights, place, order, linkage, beta)
+    else:
+        merges = _in_rows(region_merges(x[order], weights[order], np.argsort(order)[neighbours]), order)
+    tree = np.empty((len(merges), 4))
+    _number_nodes(merges, np.arange(2 * len(x)), tree)
+
+    if threshold is not None:
+        ks = [1 + int(np.count_nonzero(np.maximum.accumulate(tree[:, 2]) > threshold))]
+    counts = _rows_stood_for(weights)
+    fits = {}
+    for k in ks:
+        labels = _cut(tree, k, order, counts, min_size)
+        fits[k] = Fit(labels, {"centres": cluster_means(x, labels, weights)}, tree=tree)
+    return fits if threshold is None else {len(one.model["centres"]): one for one in fits.values()}
+
+
+def _check_options(linkage: str, beta: float, neighbours: Ints | None, n: int) -> None:
+    if linkage not in ("ward", "flexible"):
+        raise InputError(f"There is no linkage '{linkage}'. Use 'ward' or 'flexible'.")
+    if not -1 <= beta < 1:
+        raise InputError(f"beta is {beta}. Give a value from −1 up to, but not including, 1.")
+    if neighbours is not None and linkage != "ward":
+        raise InputError("Only Ward's method can keep regions contiguous. Use `method: ward`.")
+    if neighbours is not None and ((neighbours < 0) | (neighbours >= n)).any():
+        raise InputError(f"The neighbours name rows outside the {n:,} given. Build them from the same rows.")
+
+
+def _free_merges(x: Floats, weights: Floats, place: Ints, order: Ints, linkage: str, beta: float) -> Floats:
+    """Merges without a constraint. Rows that the linkage need not see join another at height zero."""
+    leaves = order[weights[order] > 0]
+    weightless = order[weights[order] == 0]
+    if linkage == "ward":
+        first = np.r_[True, np.diff(place[leaves]) != 0]
+        group = np.cumsum(first) - 1
+        joined = np.column_stack([leaves[first][group], leaves])[~first]
+        mass, leaves = np.bincount(group, weights[leaves]), leaves[first]
+        if len(leaves) > MOST_WARD_ROWS:
+            raise InputError(
+                f"Ward's method takes up to {MOST_WARD_ROWS:,} distinct rows, not {len(leaves):,}. {VIA_SOM}"
+            )
+        merges = ward_merges(x[leaves], mass)
+    else:
+        needed, spare = 8 * len(leaves) ** 2, physical_memory() / 2
+        if needed > spare:
+            raise InputError(
+                f"Flexible-beta linkage of {len(leaves):,} rows needs {needed / 1e9:,.1f} GB of memory, "
+                f"and {spare / 1e9:,.1f} GB can be spared. {VIA_SOM}"
+            )
+        joined, merges = np.empty((0, 2)), flexible_merges(x[leaves], beta)
+    if len(weightless):
+        from scipy.spatial import KDTree
+
+        hosts = leaves[KDTree(x[leaves]).query(x[weightless])[1]]
+        joined = np.vstack([joined, np.column_stack([hosts, weightless])])
+    return np.vstack([np.column_stack([joined, np.zeros(len(joined))]), _in_rows(merges, leaves)])
+
+
+def _in_rows(merges: Floats, rows: Ints) -> Floats:
+    merges[:, :2] = rows[merges[:, :2].astype(np.int64)]
+    return merges
+
+
+@kernel
+def _number_nodes(merges: Floats, parent: Ints, tree: Floats) -> None:
+    """Turn merges between rows into SciPy's linkage matrix, whose step i makes node n + i."""
+    n = len(merges) + 1
+    for step in range(n - 1):
+        size = 0.0
+        for side in range(2):
+            node = int(merges[step, side])
+            while parent[node] != node:
+                parent[node] = parent[parent[node]]
+                node = parent[node]
+            parent[node] = n + step
+            size += 1.0 if node < n else tree[node - n, 3]
+            tree[step, side] = node
+        if tree[step, 0] > tree[step, 1]:
+            tree[step, 0], tree[step, 1] = tree[step, 1], tree[step, 0]
+        tree[step, 2], tree[step, 3] = merges[step, 2], size
+
+
+def _rows_stood_for(weights: Floats) -> Floats:
+    """Survey weights average one, and a row is a row. Larger ones count repeated rows or a unit's hits."""
+    present = (weights > 0).astype(np.float64)
+    return np.maximum(weights, present) if weights.sum() > present.sum() + 0.5 else present
+
+
+def _cut(tree: Floats, k: int, order: Ints, counts: Floats, min_size: int) -> Ints:
+    """Labels after all but the last k − 1 merges, numbered as they first occur in `order`."""
+    n = len(order)
+    top = np.arange(2 * n - k)
+    top[tree[: n - k, :2].astype(np.int64)] = np.arange(n, 2 * n - k)[:, None]
+    while not np.array_equal(higher := top[top], top):
+        top = higher
+    nodes = top[order[counts[order] > 0]]
+    roots = nodes[np.sort(np.unique(nodes, return_index=True)[1])]
+    roots = roots[np.bincount(top[:n], counts)[roots] >= min_size]
+    if not len(roots):
+        raise InputError(
+            f"None of the {k:,} clusters has {min_size} rows. Ask for fewer clusters, or lower `min_size`."
+        )
+    number = np.full(len(top), RESIDUAL)
+    number[roots] = np.arange(len(roots))
+    return number[top[:n]]

@@ -1,0 +1,61 @@
+"""Ward's method and flexible-beta linkage as a scikit-learn estimator."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from epiclust.arrays import Ints
+from epiclust.cluster import hierarchy
+from epiclust.estimators.base import new_rows, training_rows
+from epiclust.parallel import use_threads
+
+
+class Hierarchical(ClusterMixin, BaseEstimator):
+    """Agglomerative clustering by `linkage` "ward" or "flexible" (with `beta`).
+
+    Rows in clusters smaller than `min_size` get the label −1. Flexible linkage leaves out rows of zero
+    weight and treats the others alike. Fitted: `labels_`, `cluster_centers_`, and `linkage_matrix_` in
+    SciPy's form.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_clusters": [Interval(Integral, 1, None, closed="left")],
+        "linkage": [StrOptions({"ward", "flexible"})],
+        "beta": [Real],
+        "min_size": [Interval(Integral, 1, None, closed="left")],
+        "n_jobs": [Integral, None],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        linkage: str = "ward",
+        beta: float = -0.25,
+        *,
+        min_size: int = 1,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.linkage = linkage
+        self.beta = beta
+        self.min_size = min_size
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        self._validate_params()
+        x, weights = training_rows(self, X, sample_weight)
+        with use_threads(self.n_jobs):
+            (fit,) = hierarchy.fit(
+                x, [self.n_clusters], weights, 0, self.linkage, self.beta, min_size=self.min_size
+            ).values()
+        self.labels_ = fit.labels
+        self.cluster_centers_ = fit.model["centres"]
+        self.linkage_matrix_ = fit.tree
+        return self
+
+    def predict(self, X: Any) -> Ints:
+        """The nearest cluster centre, which for a training row need not be its cluster in the tree."""
+        x = new_rows(self, X)
+        return hierarchy.assign({"centres": self.cluster_centers_}, x)
