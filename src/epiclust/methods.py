@@ -18,18 +18,20 @@ class Method(NamedTuple):
     title: str
     needs: Literal["scaled", "amounts", "categories"]
     choose_by: Literal["davies_bouldin", "bic"]
+    options: tuple[str, ...]
     fixed_options: tuple[tuple[str, str], ...] = ()
 
 
+_CUTS = ("threshold", "min_size")
 METHODS = {
-    "kmeans": Method("kmeans", "k-means", "scaled", "davies_bouldin"),
-    "macqueen": Method("macqueen", "MacQueen's k-means", "scaled", "davies_bouldin"),
-    "fes_kmeans": Method("fes_kmeans", "FES-k-means", "scaled", "davies_bouldin"),
-    "ward": Method("hierarchy", "Ward's method", "scaled", "davies_bouldin", (("linkage", "ward"),)),
+    "kmeans": Method("kmeans", "k-means", "scaled", "davies_bouldin", ("starts", "search")),
+    "macqueen": Method("macqueen", "MacQueen's k-means", "scaled", "davies_bouldin", ("starts",)),
+    "fes_kmeans": Method("fes_kmeans", "FES-k-means", "scaled", "davies_bouldin", ("starts", "search", "decay")),
+    "ward": Method("hierarchy", "Ward's method", "scaled", "davies_bouldin", _CUTS, (("linkage", "ward"),)),
     "flexible": Method(
-        "hierarchy", "flexible-beta linkage", "scaled", "davies_bouldin", (("linkage", "flexible"),)
+        "hierarchy", "flexible-beta linkage", "scaled", "davies_bouldin", ("beta", *_CUTS), (("linkage", "flexible"),)
     ),
-    "gmm": Method("gmm", "Gaussian mixture", "scaled", "bic"),
-    "two_part": Method("two_part", "two-part mixture", "amounts", "bic"),
-    "latent_class": Method("latent_class", "latent class model", "categories", "bic"),
+    "gmm": Method("gmm", "Gaussian mixture", "scaled", "bic", ("starts", "models", "criterion", "prior")),
+    "two_part": Method("two_part", "two-part mixture", "amounts", "bic", ("starts",)),
+    "latent_class": Method("latent_class", "latent class model", "categories", "bic", ("starts",)),
 }

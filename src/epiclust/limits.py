@@ -1,0 +1,11 @@
+"""Sizes past which input is refused. Each lies well above real use."""
+
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 500_000_000
+MAX_FEATURES = 2_000
+MAX_K = 500
+MAX_CATEGORIES = 50
+MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_FORMULA_DEPTH = 100
+MAX_FORMULA_LENGTH = 5_000

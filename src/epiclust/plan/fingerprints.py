@@ -1,0 +1,105 @@
+"""Digests of what Snakemake cannot see change: imported source, library versions and the bytes of raw files."""
+
+import hashlib
+import json
+import os
+import re
+import sys
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from epiclust.bundle import PACKAGE
+
+_IMPORT = re.compile(r"^\s*(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
+_DISTRIBUTIONS = {"PIL": "pillow", "sklearn": "scikit-learn", "yaml": "pyyaml"}
+# Libraries that are used through another and so appear in no import.
+_BEHIND = {"pandas": ["pyarrow"], "numba": ["llvmlite", "scipy"], "geopandas": ["pyogrio"]}
+# A file changed this recently could change again without its timestamps moving.
+_SETTLED_NS = 2 * 10**9
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write a file that is never seen half-written, also when several processes write it at once."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.{os.urandom(6).hex()}")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+def remembered_sha256(path: Path, memory: Path, now_ns: int) -> str:
+    """A file's checksum, read again only when its status changes.
+
+    The status includes the change time, which moves whenever the file is written or replaced and which,
+    unlike the modification time, a copy cannot set back.
+    """
+    status = path.stat()
+    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino} "
+    note = memory / digest(str(path.resolve()))
+    if note.exists() and (known := note.read_text()).startswith(stamp):
+        return known.removeprefix(stamp)
+    checksum = file_sha256(path)
+    if now_ns - status.st_ctime_ns > _SETTLED_NS:
+        write_whole(note, stamp + checksum)
+    return checksum
+
+
+@cache
+def _source_file(module: str) -> Path | None:
+    path = PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
+    return path if module.startswith("epiclust.") and path.is_file() else None
+
+
+@cache
+def imports_of(module: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The package's modules and the libraries that a module imports, at its top or inside a function."""
+    path = _source_file(module)
+    names = set()
+    for plain, parent, members in _IMPORT.findall(path.read_text(encoding="utf-8") if path else ""):
+        names |= {plain or parent} | {f"{parent}.{member}" for member in re.findall(r"\w+", members)}
+    libraries = {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"epiclust"}
+    return frozenset(filter(_source_file, names)), frozenset(libraries)
+
+
+@cache
+def _source_digest(module: str) -> str:
+    """Covers the folder `<module>_files` too, where a module keeps its templates or tables."""
+    path = _source_file(module)
+    assert path is not None
+    assets = sorted(path.with_name(f"{path.stem}_files").glob("*"))
+    return digest([file_sha256(file) for file in (path, *assets)])
+
+
+@cache
+def library_version(library: str) -> str | None:
+    try:
+        text = metadata.distribution(_DISTRIBUTIONS.get(library, library)).read_text("METADATA") or ""
+    except metadata.PackageNotFoundError:
+        return None
+    # `metadata.version` parses the whole description, which would add a tenth of a second to every run.
+    found = re.search(r"^Version: (.*)", text, re.MULTILINE)
+    return found[1] if found else None
+
+
+@cache
+def code_fingerprint(modules: tuple[str, ...]) -> tuple[str, dict[str, str | None]]:
+    """A digest of the modules and all that they import, and the versions of the libraries among those."""
+    reached, libraries, waiting = set(), set(), list(modules)
+    while waiting:
+        if (module := waiting.pop()) not in reached:
+            reached.add(module)
+            own, outside = imports_of(module)
+            waiting += own
+            libraries |= outside | {hidden for library in outside for hidden in _BEHIND.get(library, ())}
+    versions = {library: library_version(library) for library in sorted(libraries)}
+    return digest([[_source_digest(module) for module in sorted(reached)], versions, sys.version_info[:2]]), versions

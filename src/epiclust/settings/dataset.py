@@ -1,0 +1,204 @@
+"""Settings for a dataset: the entry that an epidemiologist writes."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from epiclust.errors import nearest
+from epiclust.limits import MAX_FEATURES
+from epiclust.settings.analyses import Analysis, Evidence, SelfOrganisingMap
+from epiclust.settings.base import Columns, Name, Settings, shorthand
+from epiclust.settings.files import Cycle, Geometry, Layer, Table, Tables
+from epiclust.settings.formulas import formulas_of, geography_in
+from epiclust.settings.variables import (
+    Coding,
+    CodingEntry,
+    Filter,
+    FilterEntry,
+    MissingData,
+    Questionnaire,
+    Survey,
+    VariableEntry,
+)
+
+
+class Credit(Settings):
+    """Where data came from; shown in the report."""
+
+    name: str
+    """What the data are."""
+    publisher: str
+    """Who publishes them."""
+    address: str | None = None
+    """Where."""
+    terms: str | None = None
+    """On what terms."""
+
+
+class Rate(Settings):
+    """An outcome given as events in a population, for places."""
+
+    events: str
+    """The count of events."""
+    population: str
+    """Its denominator. Places without one are left out of the rate, and counted."""
+    per: PositiveFloat = 100
+    """The rate is shown per this many."""
+    label: str | None = None
+    """Its name in figures and tables."""
+    year: int | None = None
+    """Rates with one label and different years are drawn as a trend."""
+
+
+class CaseControl(Settings):
+    """A case-control study, which gets odds ratios."""
+
+    case: str
+    """A variable that is 1 for cases and 0 for controls."""
+    exposures: Columns = Field(default=[])
+    """Flags to give an odds ratio for."""
+
+
+class Association(Settings):
+    """A test of association between places, with intervals that allow for spatial autocorrelation."""
+
+    outcomes: Columns
+    """The outcomes."""
+    exposures: Columns
+    """The exposures. Each is tested against each outcome."""
+    adjust_for: Columns = Field(default=[])
+    """Covariates for the adjusted estimate."""
+    note: str | None = None
+    """A caveat to print with the result."""
+
+
+class Rows(Settings):
+    """Where rows come from."""
+
+    path: str | None = None
+    """The one file. Use `tables` for several, or to say how a file is read."""
+    tables: Tables = Field(default=[])
+    """Tables to join on the id. The first defines the rows."""
+    cycles: list[Cycle] = Field(default=[])
+    """Survey cycles to stack, in place of `tables`."""
+    id: str | None = None
+    """The column that identifies a row. Without it, rows are numbered from 1."""
+    geometry: Annotated[Geometry, shorthand(lambda path: {"path": path}, Geometry | str)] | None = None
+    """Where the rows are. A first table that has shapes needs none."""
+
+    @model_validator(mode="after")
+    def _can_be_joined(self) -> Self:
+        if sum(map(bool, (self.path, self.tables, self.cycles))) != 1:
+            raise ValueError("Give one of `path`, `tables` or `cycles`.")
+        for tables in self.table_lists:
+            if len(tables) > 1 and not all(table.id or self.id for table in tables):
+                raise ValueError("Tables are joined on an id. Name its column with `id`.")
+        first = self.table_lists[0][0]
+        if self.geometry and (self.geometry.path or self.geometry.url) and not (self.id or first.id):
+            raise ValueError("A geometry file is joined on an id. Name its column with `id`.")
+        return self
+
+    @property
+    def table_lists(self) -> list[list[Table]]:
+        """The tables of each cycle."""
+        return [cycle.tables for cycle in self.cycles] or [self.tables or [Table(path=self.path)]]
+
+
+class Dataset(Rows):
+    """One entry under `datasets`."""
+
+    like: str | None = None
+    """Another dataset or a bundled study to start from. Mappings are merged, and `null` removes an entry."""
+    title: str | None = None
+    """The report's title."""
+    description: str | None = None
+    """A paragraph to open the report."""
+    synthetic: bool = False
+    """Label every page and figure as showing synthetic data."""
+    credits: list[Credit] = Field(default=[])
+    """The publishers of the data."""
+    rows: Literal["people", "places"] = "people"
+    """What a row is. `people` turns on the privacy rules."""
+    variables: dict[str, VariableEntry] = Field(default={})
+    """What columns mean, and variables derived from them."""
+    population: FilterEntry | None = None
+    """Who the study is about. Later exclusions are compared with these rows."""
+    subgroup: FilterEntry | None = None
+    """Narrows the population, for a variant made with `like`."""
+    filters: list[FilterEntry] = Field(default=[])
+    """Exclusions, applied in order."""
+    questionnaire: Questionnaire | None = None
+    """Food-frequency items to turn into food groups."""
+    features: Columns = Field(default=[], max_length=MAX_FEATURES)
+    """The variables to cluster on. With a questionnaire, its food groups by default."""
+    missing_data: Annotated[MissingData, shorthand(lambda word: {"method": word}, MissingData | str)] = Field(
+        default_factory=MissingData
+    )
+    """What to do about gaps in the features."""
+    survey: Survey | None = None
+    """Weights, strata and primary units."""
+    coding: CodingEntry = Field(default_factory=Coding)
+    """How features are transformed and scaled."""
+    correlation_threshold: float = Field(0.7, gt=0, le=1)
+    """Pairs of features correlated more strongly than this are flagged."""
+    som: SelfOrganisingMap = Field(default_factory=SelfOrganisingMap)
+    """The map for analyses with `via_som`."""
+    evidence: Evidence = Field(default_factory=Evidence)
+    """Resamples, nulls and sensitivity."""
+    analyses: dict[Name, Analysis] = Field(default_factory=lambda: {"main": Analysis()}, min_length=1)
+    """The clusterings, by name. `main` leads the report, and the others take its colours. By default, k-means."""
+    describe: Columns = Field(default=[])
+    """Further variables to summarise by cluster."""
+    cross_tables: Columns = Field(default=[])
+    """Variables to count by cluster."""
+    outcomes: Columns = Field(default=[])
+    """Variables to compare between clusters. One that was clustered on is described, never tested."""
+    adjust_for: Columns = Field(default=[])
+    """Covariates for adjusted comparisons."""
+    rates: dict[Name, Rate] = Field(default={})
+    """Outcomes with denominators."""
+    case_control: CaseControl | None = None
+    """Cases and exposures, for odds ratios."""
+    associations: list[Association] = Field(default=[])
+    """Ecological associations to test."""
+    layers: dict[Name, Annotated[Layer, shorthand(lambda path: {"path": path}, Layer | str)]] = Field(default={})
+    """Roads, water, sources and boundaries."""
+    buffer: PositiveFloat = 3219
+    """Metres around the outliers to compare with the rest (2 miles)."""
+    colours: list[Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]] = Field(default=[])
+    """Colours for clusters 1, 2 …, such as `"#0072b2"`, in place of the colour-blind-safe defaults."""
+    tiles: str | None = Field(None, pattern=r"^https?://[\w.:-]+/")
+    """A tile address with `{z}`, `{x}` and `{y}` for the report's map. The report then makes requests."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if not (self.features or self.questionnaire or all(entry.features for entry in self.analyses.values())):
+            raise ValueError("List the variables to cluster on under `features`.")
+        formulas = [text for variable in self.variables.values() for text in formulas_of(variable.model_dump())]
+        for layer in geography_in(formulas + self.filter_formulas)[1] - set(self.layers):
+            raise ValueError(f"distance_to() names '{layer}', which is not under `layers`. {nearest(layer, self.layers)}")
+        if self.rows == "people" and (self.rates or self.associations):
+            raise ValueError("`rates` and `associations` are for `rows: places`. For people, use `outcomes`.")
+        if {name.casefold() for name in self.analyses} & {"id", "geometry", "fid", "geom", (self.id or "").casefold()}:
+            raise ValueError("An analysis has the name of the id or geometry column of the results. Rename it.")
+        return self
+
+    @property
+    def all_filters(self) -> list[Filter]:
+        return [*filter(None, (self.population, self.subgroup)), *self.filters]
+
+    @property
+    def filter_formulas(self) -> list[str]:
+        return [rule.keep or rule.drop or "" for rule in self.all_filters]
+
+    @property
+    def analysis_names(self) -> list[str]:
+        """`main`, then the others alphabetically, so that the order of keys in the config changes nothing."""
+        return sorted(self.analyses, key=lambda name: (name != "main", name))
+
+
+class NewRows(Rows):
+    """One entry under `new_rows`: a later wave or another cohort. Takes `path`, `tables`, `id` and `geometry`."""
+
+    model: str
+    """A dataset and analysis of this config, as `wave1.main`, or the path of a saved model."""
