@@ -1,0 +1,82 @@
+"""Repeating an analysis on other data: the rows that the checks use, and the fits that they make."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from epiclust.arrays import Floats, Ints
+from epiclust.cluster.fit import Fit
+from epiclust.cluster.procedure import Procedure
+from epiclust.cluster.rows import canonical_order
+from epiclust.errors import InputError
+from epiclust.evaluate.indices import seeded_rows
+
+MOST_ROWS = 4000
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows as the method takes them, with weights that sum to their number.
+
+    `strata` and `units` are integer codes per row, under a survey design. `blocks` holds an integer per
+    column, equal for the one-hot columns of one categorical variable.
+    """
+
+    x: Floats
+    weights: Floats
+    strata: Ints | None = None
+    units: Ints | None = None
+    blocks: Ints | None = None
+
+
+def is_constrained(procedure: Procedure) -> bool:
+    return procedure.options.get("neighbours") is not None
+
+
+def working_sample(procedure: Procedure, sample: Sample) -> tuple[Procedure, Sample, Ints]:
+    """The procedure and the sample for at most `MOST_ROWS` rows in canonical order, and those rows.
+
+    Dropping rows would cut a graph of neighbours, so a constrained analysis keeps them all.
+    """
+    design = [codes for codes in (sample.strata, sample.units) if codes is not None]
+    key = np.column_stack([sample.x, *design]) if design else sample.x
+    if is_constrained(procedure):
+        rows = canonical_order(key)
+        neighbours = np.argsort(rows)[np.asarray(procedure.options["neighbours"], dtype=np.int64)]
+        procedure = replace(procedure, options=procedure.options | {"neighbours": neighbours})
+    else:
+        rows = seeded_rows(key, sample.weights, MOST_ROWS, procedure.seed)
+    strata, units = (None if codes is None else codes[rows] for codes in (sample.strata, sample.units))
+    return (
+        procedure,
+        Sample(sample.x[rows], rescaled(sample.weights[rows]), strata, units, sample.blocks),
+        rows,
+    )
+
+
+def rescaled(weights: Floats) -> Floats:
+    return weights * (len(weights) / weights.sum())
+
+
+def refit(procedure: Procedure, fits: dict[int, Fit], x: Floats, weights: Floats) -> dict[int, Ints]:
+    """The labels of `x` for each k of `fits`, under that fit's `resample_options`. A k that fails is left out."""
+    groups: dict[str, list[int]] = {}
+    for k in sorted(fits):
+        groups.setdefault(repr(fits[k].resample_options), []).append(k)
+    labels: dict[int, Ints] = {}
+    for ks in groups.values():
+        labels |= _fit_what_can_be(procedure, ks, fits[ks[0]].resample_options, x, weights)
+    return labels
+
+
+def _fit_what_can_be(
+    procedure: Procedure, ks: list[int], options: dict[str, Any], x: Floats, weights: Floats
+) -> dict[int, Ints]:
+    if not ks:
+        return {}
+    try:
+        fits = replace(procedure, ks=tuple(ks), options=procedure.options | options).fit(x, weights)
+    except InputError:
+        return _fit_what_can_be(procedure, ks[:-1], options, x, weights)
+    return {k: fit.labels for k, fit in fits.items()}
