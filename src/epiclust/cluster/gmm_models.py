@@ -1,0 +1,115 @@
+"""The 14 Gaussian covariance models: their names, parameter counts and priors, and EM for one of them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from epiclust.arrays import Floats, Ints
+from epiclust.cluster.covariance import Gaussians, Structure, iterate, product_pairs
+from epiclust.cluster.em import Design, make_design, new_progress, sums_by_label
+from epiclust.cluster.mixture import Run, finished_run
+from epiclust.errors import InputError, listing
+
+MODELS = ("EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV")
+GREVE_MODELS = tuple(name for name in MODELS if name not in ("VEE", "EVE", "VVE", "EVV"))
+_SHRINKAGE = 0.01
+
+
+def model_names(models: str | Sequence[str]) -> tuple[str, ...]:
+    """The models that "all", "greve", a name or a list of names stands for, simplest first."""
+    if isinstance(models, str):
+        models = {"all": MODELS, "greve": GREVE_MODELS}.get(models, (models,))
+    unknown = [name for name in models if name not in MODELS]
+    if unknown or not len(models):
+        raise InputError(
+            f"{listing(unknown) or 'An empty list'} is not a Gaussian model. "
+            f"Use 'all', 'greve' or some of {', '.join(MODELS)}."
+        )
+    return tuple(name for name in MODELS if name in models)
+
+
+def is_diagonal(name: str) -> bool:
+    return name[2] == "I"
+
+
+def parameter_count(name: str, k: int, d: int) -> int:
+    copies = [{"I": 0, "E": 1, "V": k}[letter] for letter in name]
+    return k * d + k - 1 + copies[0] + copies[1] * (d - 1) + copies[2] * d * (d - 1) // 2
+
+
+def simplest_equivalent(name: str, k: int, d: int) -> str:
+    """With one component or one feature, many names stand for the same model."""
+    name = name.replace("V", "E") if k == 1 else name
+    return name[0] + "II" if d == 1 else name
+
+
+def gaussian_design(centred: Floats, weights: Floats, diagonal: bool) -> Design:
+    return make_design(centred, weights, product_pairs(centred.shape[1], diagonal))
+
+
+class Sample:
+    """Distinct weighted rows, ready for EM under any of `names`."""
+
+    def __init__(self, rows: Floats, weights: Floats, names: Sequence[str], prior: bool = False) -> None:
+        # The median, unlike the mean, stays among the bulk of the rows when a few lie far away.
+        self.centre = np.median(rows, axis=0)
+        self.rows, self.weights, self.prior = rows - self.centre, weights, prior
+        self.total = float(weights.sum())
+        self.mean = np.average(self.rows, axis=0, weights=weights)
+        self.designs = {
+            flag: gaussian_design(self.rows, weights, flag) for flag in set(map(is_diagonal, names))
+        }
+
+    def start(self, name: str, labels: Ints, k: int, steps: int, tolerance: float) -> Run:
+        """EM from a partition. `tolerance` is per unit of weight."""
+        d = self.rows.shape[1]
+        sets_of_axes = {"EVE": 1, "VVE": 1, "EEV": k, "VEV": k}.get(name, 0)
+        sums = sums_by_label(self.designs[is_diagonal(name)], labels, k)
+        return self._climb(name, sums, np.zeros((sets_of_axes, d, d)), steps, tolerance)
+
+    def resume(self, name: str, run: Run, steps: int, tolerance: float) -> Run:
+        return self._climb(name, run.sums, run.parameters.axes.copy(), steps, tolerance)
+
+    def _climb(self, name: str, sums: Floats, axes: Floats, steps: int, tolerance: float) -> Run:
+        k, (count, d), design = len(sums), self.rows.shape, self.designs[is_diagonal(name)]
+        fitted = Gaussians(np.empty((k, d)), np.empty((k, 1 if is_diagonal(name) else d, d)), axes)
+        # Under a prior the likelihood may fall, so it cannot vouch for a leap.
+        progress = new_progress(design, sums, steps, tolerance * self.total, accelerate=not self.prior)
+        loglik = iterate(design, self._structure(name, k), progress, fitted)
+        return finished_run(progress, loglik, fitted, count, self._fewest_rows(name, k))
+
+    def _fewest_rows(self, name: str, k: int) -> int:
+        """One more row than a component needs for its own part of the covariance to be estimable."""
+        if k == 1 or self.prior or "V" not in name:
+            return 1
+        return self.rows.shape[1] + 2 if name[2] == "V" or name[1:] == "VE" else 3
+
+    @cached_property
+    def _covariance(self) -> Floats:
+        offsets = self.rows - self.mean
+        return np.einsum("i,ij,ik->jk", self.weights, offsets, offsets) / (self.total - 1)
+
+    def _structure(self, name: str, k: int) -> Structure:
+        d = self.rows.shape[1]
+        volume, shape, orientation = map("IEV".index, name)
+        if not self.prior:
+            nothing = np.zeros((1 if is_diagonal(name) else d, d))
+            return Structure(volume, shape, orientation, 0.0, 0.0, self.mean, nothing)
+        scale, freedom = self._covariance / k ** (2 / d), d + 2
+        if is_diagonal(name):
+            scale = np.full((1, d), np.trace(scale) / d / (d if name[1] == "I" else 1))
+        # A covariance that the components share has one prior, which they split.
+        sharers = 1 if "V" in name else k
+        count = {
+            "EII": (freedom + 2) / (d * k) + 1,
+            "VII": (freedom + 2) / d + 1,
+            "EEI": (freedom + 2) / k + 1,
+            "VEI": (freedom + 3) / d,
+            "EVI": (freedom + 2) / k + 1,
+            "VVI": freedom + 3,
+            "EEE": (freedom + d + 1) / k + 1,
+            "EEV": 0,
+            "VEV": 0,
+        }.get(name, freedom + d + 2)
+        return Structure(volume, shape, orientation, _SHRINKAGE, float(count), self.mean, scale / sharers)

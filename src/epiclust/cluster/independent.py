@@ -1,0 +1,132 @@
+"""EM for mixtures whose variables are independent within a component: latent classes and the two-part model."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from epiclust.arrays import Floats, Ints
+from epiclust.cluster.em import BLOCK, Design, Progress, advance, expect, new_progress
+from epiclust.cluster.mixture import FINE, MOST_STEPS, ROUGH, Run, best_of, continue_best, finished_run
+from epiclust.compiled import kernel
+from epiclust.errors import InputError
+from epiclust.parallel import spread
+
+DEFAULT_STARTS = 40
+RESAMPLE_STARTS = 6
+_SHORT_STEPS = 11
+_STARTS_PER_TASK = 8
+_LOG_2PI = float(np.log(2 * np.pi))
+
+
+class Variables(NamedTuple):
+    """How to read a design's features.
+
+    Features `edges[j]` up to `edges[j + 1]` indicate the categories of variable j, all but its first.
+    If there are `variance_floors`, each variable is a flag that comes with a normal value where it is set:
+    the values follow the flags, and their squares follow those.
+    """
+
+    edges: Ints
+    least_probability: float
+    variance_floors: Floats
+
+
+class Estimates(NamedTuple):
+    """`probabilities` is k × categories, first categories included. The others are k × normal values."""
+
+    proportions: Floats
+    probabilities: Floats
+    means: Floats
+    variances: Floats
+
+
+@kernel
+def _maximise(variables: Variables, sums: Floats, fitted: Estimates, out: Floats) -> bool:
+    """Update `fitted` and its coefficients, `out`. False if a component has no weight."""
+    edges, least, floors = variables
+    total, d = 0.0, len(floors)
+    for c in range(len(sums)):
+        total += sums[c, 0]
+    for c in range(len(sums)):
+        count, chances = sums[c, 0], fitted.probabilities[c]
+        if not count > 1e-12 * total:
+            return False
+        fitted.proportions[c] = count / total
+        out[c, 0] = np.log(count / total)
+        for j in range(len(edges) - 1):
+            first, rest, scale = edges[j] + j - 1, 1.0, 0.0
+            for f in range(edges[j], edges[j + 1]):
+                chances[f + j] = max(sums[c, f] / count, least)
+                rest -= sums[c, f] / count
+                scale += chances[f + j]
+            rest = max(rest, least)
+            scale += rest
+            chances[first] = rest / scale
+            out[c, 0] += np.log(chances[first])
+            for f in range(edges[j], edges[j + 1]):
+                out[c, f] = np.log(chances[f + j] / rest)
+                chances[f + j] /= scale
+        for j in range(d):
+            flag, value, square = 1 + j, 1 + d + j, 1 + 2 * d + j
+            # Values are standardised, so a component that has none takes mean 0 and variance 1.
+            present = max(sums[c, flag], 0.0) + least * count
+            mean = sums[c, value] / present
+            variance = max((sums[c, square] + least * count) / present - mean * mean, floors[j])
+            fitted.means[c, j], fitted.variances[c, j] = mean, variance
+            out[c, flag] -= (mean * mean / variance + np.log(variance) + _LOG_2PI) / 2
+            out[c, value], out[c, square] = mean / variance, -0.5 / variance
+    return True
+
+
+@kernel
+def _iterate(design: Design, variables: Variables, progress: Progress, fitted: Estimates) -> float:
+    while True:
+        loglik = -np.inf
+        if _maximise(variables, progress.sums, fitted, progress.coefficients):
+            loglik = expect(design, progress.coefficients, progress.sums, progress.shares)
+        if not advance(progress, design.units, loglik):
+            return loglik
+
+
+def search(
+    design: Design, variables: Variables, ks: Sequence[int], weights: Floats, seed: int, starts: int | None
+) -> dict[int, Run]:
+    """The best run for each k that has one in which every component holds a row."""
+    total, starts = weights.sum(), starts or DEFAULT_STARTS
+    overall = np.einsum("bfi,bi->f", design.blocks, design.weights) / total
+    categories, d = variables.edges[-1] + len(variables.edges) - 2, len(variables.variance_floors)
+
+    def climb(sums: Floats, steps: int, tolerance: float) -> Run:
+        k = len(sums)
+        progress = new_progress(design, sums, steps, tolerance * total)
+        fitted = Estimates(np.empty(k), np.empty((k, categories)), np.empty((k, d)), np.empty((k, d)))
+        return finished_run(progress, _iterate(design, variables, progress, fitted), fitted, len(weights))
+
+    def heat(task: tuple[int, int]) -> Run:
+        """Each start puts its components part of the way from the overall mean to random rows."""
+        k, first = task
+        rng, runs = np.random.default_rng([seed, k, first]), []
+        for _ in range(min(_STARTS_PER_TASK, starts - first)):
+            rows = rng.choice(len(weights), k, replace=False, p=weights / total)
+            features = design.blocks[rows // BLOCK, :, rows % BLOCK]
+            runs.append(climb((overall + 0.5 * (features - overall)) * total / k, _SHORT_STEPS, ROUGH))
+        return continue_best(runs, lambda run: climb(run.sums, MOST_STEPS, ROUGH / 10), 1)
+
+    def polish(k: int) -> Run:
+        run = best_of(run for task, run in zip(tasks, heats, strict=True) if task[0] == k)
+        polished = climb(run.sums, MOST_STEPS, FINE) if run.status == "ok" else run
+        return polished if polished.status == "ok" else run
+
+    descending = sorted(set(ks), reverse=True)
+    tasks = [(k, first) for k in descending for first in range(0, starts if k > 1 else 1, _STARTS_PER_TASK)]
+    heats = spread(heat, tasks)
+    runs = dict(zip(descending, spread(polish, descending), strict=True))
+    if all(run.status != "ok" for run in runs.values()):
+        raise InputError(f"Every fit with k = {min(ks)} or more left a cluster with no rows. Lower k.")
+    return {k: runs[k] for k in ks if runs[k].status == "ok"}
+
+
+def surprise_deviations(surprise: Floats, signs: Floats) -> tuple[Floats, Floats]:
+    """Distances, and signed parts whose squares are each feature's surprise (rows × features)."""
+    return np.sqrt(surprise.sum(axis=1)), np.copysign(np.sqrt(surprise), signs)
