@@ -1,56 +1,30 @@
-"""k-means by Lloyd's algorithm."""
+"""k-means by Lloyd's algorithm, from searched, random or given starts."""
 
 from collections.abc import Sequence
-
-import numpy as np
 
 from epiclust.arrays import Floats
 from epiclust.cluster.centres import assign, deviations
 from epiclust.cluster.fit import Fit
-from epiclust.cluster.rows import distinct_rows
-from epiclust.compiled import kernel
-from epiclust.errors import InputError
+from epiclust.cluster.lloyd import converge
+from epiclust.cluster.restarts import MAX_ITER, Rows, Strategy, as_fit, fit_each
+from epiclust.cluster.rows import with_weight
 
-__all__ = ["assign", "deviations", "fit"]
-
-
-@kernel(fastmath={"contract", "reassoc"})
-def _lloyd(x, weights, centres, max_iter):
-    k, d = centres.shape
-    previous = np.inf
-    for _ in range(max_iter):
-        sums, totals, inertia = np.zeros((k, d)), np.zeros(k), 0.0
-        for i in range(len(x)):
-            best, label = np.inf, 0
-            for c in range(k):
-                square = 0.0
-                for j in range(d):
-                    square += (x[i, j] - centres[c, j]) ** 2
-                if square < best:
-                    best, label = square, c
-            inertia += weights[i] * best
-            totals[label] += weights[i]
-            for j in range(d):
-                sums[label, j] += weights[i] * x[i, j]
-        if inertia >= previous * (1 - 1e-5):
-            break
-        previous = inertia
-        for c in range(k):
-            for j in range(d):
-                if totals[c] > 0:
-                    centres[c, j] = sums[c, j] / totals[c]
-    return inertia
+__all__ = ["assign", "deviations", "fit", "fit_from"]
 
 
-def fit(x: Floats, ks: Sequence[int], weights: Floats, seed: int, starts: int | None = None, search: bool = True, max_iter: int = 300) -> dict[int, Fit]:
-    rows, totals, _ = distinct_rows(x[weights > 0], weights[weights > 0])
-    if max(ks) > len(rows):
-        raise InputError(f"k = {max(ks)} is more than the {len(rows)} distinct rows. Lower k.")
-    fits = {}
-    for k in ks:
-        rng = np.random.default_rng([seed, k])
-        runs = [rows[rng.choice(len(rows), k, replace=False)] for _ in range(starts or 5)]
-        inertias = [_lloyd(rows, totals, centres, max_iter) for centres in runs]
-        model = {"centres": runs[np.argmin(inertias)]}
-        fits[k] = Fit(assign(model, x), model, {"inertia": min(inertias)})
-    return fits
+def fit(
+    x: Floats,
+    ks: Sequence[int],
+    weights: Floats,
+    seed: int,
+    starts: int | None = None,
+    search: bool = True,
+    max_iter: int = MAX_ITER,
+) -> dict[int, Fit]:
+    """The best of `starts` searches for each k or, without `search`, of plain runs from random rows."""
+    return fit_each(Rows(x, weights), ks, seed, Strategy(starts, search, max_iter))
+
+
+def fit_from(x: Floats, centres: Floats, weights: Floats, max_iter: int = MAX_ITER) -> Fit:
+    """One plain run from `centres` (k × features). Nothing is drawn, so the rows need no sorting."""
+    return as_fit(converge(*with_weight(x, weights), centres, max_iter), x, {})

@@ -4,9 +4,10 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from epiclust.arrays import Floats
+from epiclust.arrays import Floats, Ints
 
 ROW_SPACING = {"hexagonal": sqrt(0.75), "rectangular": 1.0}
+HEXAGONAL_SHIFT = 0.5
 MOST_DEFAULT_UNITS = 1000
 
 
@@ -38,7 +39,7 @@ def default_shape(count: int, variances: Floats, grid: str) -> tuple[int, int]:
 def unit_positions(shape: tuple[int, int], grid: str) -> Floats:
     """Plane coordinates (units × 2: across, down), row by row. Neighbours are 1 apart."""
     row, column = np.divmod(np.arange(shape[0] * shape[1]), shape[1])
-    shift = 0.5 * (row % 2) if grid == "hexagonal" else 0.0
+    shift = HEXAGONAL_SHIFT * (row % 2) if grid == "hexagonal" else 0.0
     return np.column_stack([column + shift, row * ROW_SPACING[grid]])
 
 
@@ -51,3 +52,16 @@ def linear_start(shape: tuple[int, int], variances: Floats, axes: Floats) -> Flo
         if shape[side] > 1:
             codebook += np.outer(2 * places[side] / (shape[side] - 1) - 1, sqrt(variance) * axis)
     return codebook
+
+
+def unit_neighbours(shape: tuple[int, int], grid: str) -> Ints:
+    """The units adjacent to each (units × 6, or × 4 on a rectangular grid), with −1 beyond the edge."""
+    row, column = np.divmod(np.arange(shape[0] * shape[1])[:, None], shape[1])
+    if grid == "hexagonal":
+        down = np.array([0, 0, -1, -1, 1, 1])
+        across = np.array([-1, 1, -1, 0, -1, 0]) + (row % 2) * np.abs(down)
+    else:
+        down, across = np.array([0, 0, -1, 1]), np.array([-1, 1, 0, 0])
+    row, column = row + down, column + across
+    inside = (row >= 0) & (row < shape[0]) & (column >= 0) & (column < shape[1])
+    return np.where(inside, row * shape[1] + column, -1)

@@ -1,0 +1,181 @@
+"""Lloyd's algorithm, which measures again only the rows that may have changed cluster.
+
+A row's `slack` is its lead (the distance to the second centre less that to the first) plus its cluster's
+`drift` at that time. Drift adds up how far the cluster's centre and its fastest rival have moved, so the row
+cannot have changed cluster while slack > drift. These are Hamerly's two bounds, kept as one number.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from epiclust.arrays import Floats, Ints
+from epiclust.cluster.centres import COUNT, ERROR, WEIGHT, cluster_tallies, tally
+from epiclust.cluster.lanes import WIDTH, inner, minus, root, square, store, times
+from epiclust.cluster.nearest import fetch_row, gather, scan
+from epiclust.cluster.rows import row_blocks
+from epiclust.compiled import kernel
+from epiclust.parallel import spread
+
+_ROWS_AT_ONCE = 4096
+_VALUES_IN_CACHE = 250_000
+# Bounds are narrowed by more than their rounding error, so the labels are those of brute force.
+_SAFE = 1 - 1e-12
+
+
+class Partition(NamedTuple):
+    centres: Floats
+    labels: Ints
+    counts: Floats
+    inertia: float
+    iterations: int
+
+
+@inner
+def enrol(
+    x: Floats, row: int, weight: float, sign: float, centres: Floats, label: int, tallies: Floats
+) -> None:
+    for j in range(x.shape[1]):
+        tallies[label, j] += sign * weight * (x[row, j] - centres[label, j])
+    tallies[label, WEIGHT] += sign * weight
+    tallies[label, COUNT] += sign
+
+
+@kernel
+def _reassign(
+    x: Floats, weights: Floats, centres: Floats, drift: Floats, labels: Ints, slack: Floats, tallies: Floats
+) -> int:
+    """Give each row its nearest centre, add the changes to `tallies`, and count the rows that moved."""
+    tile, found = np.empty((x.shape[1], WIDTH)), np.empty((2, WIDTH))
+    doubtful = np.empty(_ROWS_AT_ONCE, np.int64)
+    moved = 0
+    for begin in range(0, len(x), _ROWS_AT_ONCE):
+        # Unsigned indices spare a test for negative ones.
+        count = 0
+        for i in range(np.uint64(begin), np.uint64(min(begin + _ROWS_AT_ONCE, len(x)))):
+            doubtful[np.uint64(count)] = i
+            count += not slack[i] > drift[np.uint64(max(labels[i], 0))]
+        for start in range(0, count, WIDTH):
+            gather(x, doubtful, start, count, tile)
+            if x.size > _VALUES_IN_CACHE:
+                for ahead in range(start + WIDTH, min(start + 2 * WIDTH, count)):
+                    fetch_row(x, doubtful[ahead])
+            nearest, first, second = scan(tile, centres, len(centres))
+            store(found, 0, nearest)
+            store(found, WIDTH, minus(times(root(second), _SAFE), root(first)))
+            for lane in range(min(WIDTH, count - start)):
+                row, label = np.uint64(doubtful[np.uint64(start + lane)]), int(found[0, lane])
+                slack[row] = found[1, lane] + drift[np.uint64(label)] * _SAFE
+                if label != labels[row]:
+                    if labels[row] >= 0:
+                        enrol(x, row, weights[row], -1.0, centres, labels[row], tallies)
+                    enrol(x, row, weights[row], 1.0, centres, label, tallies)
+                    labels[row] = label
+                    moved += 1
+    return moved
+
+
+@kernel
+def move_centres(centres: Floats, drift: Floats, tallies: Floats) -> float:
+    """Move each centre to its cluster's mean, and return the fall in inertia."""
+    fastest, longest, runner_up, gain = 0, 0.0, 0.0, 0.0
+    for label in range(len(centres)):
+        weight, travel = tallies[label, WEIGHT], 0.0
+        if tallies[label, COUNT] == 0 or weight <= 0:
+            continue
+        for j in range(centres.shape[1]):
+            mean = centres[label, j] + tallies[label, j] / weight
+            step = mean - centres[label, j]
+            centres[label, j] = mean
+            tallies[label, j] -= weight * step
+            travel += step * step
+        gain += weight * travel
+        travel = np.sqrt(travel)
+        drift[label] += travel
+        if travel > longest:
+            fastest, longest, runner_up = label, travel, longest
+        elif travel > runner_up:
+            runner_up = travel
+    for label in range(len(centres)):
+        drift[label] += runner_up if label == fastest else longest
+    return gain
+
+
+@kernel
+def _refill(x: Floats, centres: Floats, labels: Ints, slack: Floats, tallies: Floats) -> bool:
+    """Put the centre of an empty cluster on the row farthest from its own. False if there is none to move."""
+    for label in range(len(centres)):
+        if tallies[label, COUNT] > 0:
+            continue
+        farthest, longest = 0, 0.0
+        for i in range(len(x)):
+            slack[i] = 0.0
+            length = square(x, i, centres, labels[i])
+            if length > longest:
+                farthest, longest = i, length
+        if not 0 < longest < np.inf:
+            return False
+        for j in range(x.shape[1]):
+            centres[label, j], tallies[label, j] = x[farthest, j], 0.0
+        tallies[label, WEIGHT] = 0.0
+        return True
+    return False
+
+
+@kernel
+def descend(
+    x: Floats, weights: Floats, centres: Floats, labels: Ints, max_iter: int, tolerance: float
+) -> tuple[float, int]:
+    """One run on one thread, in place, until a step gains at most `tolerance`: the inertia and the steps."""
+    drift, slack = np.zeros(len(centres)), np.zeros(len(x))
+    tallies = np.zeros((len(centres), x.shape[1] + 3))
+    for i in range(len(x)):
+        labels[i] = -1
+    steps, gain, moved = 0, np.inf, 0
+    while True:
+        moved += _reassign(x, weights, centres, drift, labels, slack, tallies)
+        if _refill(x, centres, labels, slack, tallies):
+            continue
+        if not moved or gain <= tolerance or steps == max_iter:
+            return tally(x, weights, centres, labels, tallies), steps
+        steps, gain, moved = steps + 1, move_centres(centres, drift, tallies), 0
+
+
+def converge(x: Floats, weights: Floats, start: Floats, max_iter: int) -> Partition:
+    """One run with the rows shared among threads, until no row moves even after the sums are made afresh.
+
+    A cluster is left empty only if there are fewer distinct rows than centres.
+    """
+    centres, blocks = np.array(start, dtype=np.float64, order="C"), row_blocks(x, len(start))
+    labels, slack, drift = np.full(len(x), -1), np.zeros(len(x)), np.zeros(len(centres))
+    tallies = np.zeros((len(centres), x.shape[1] + 3))
+
+    def reassign_block(rows: slice) -> tuple[int, Floats]:
+        changes = np.zeros(tallies.shape)
+        return _reassign(x[rows], weights[rows], centres, drift, labels[rows], slack[rows], changes), changes
+
+    def reassign() -> int:
+        if len(blocks) == 1:
+            return _reassign(x, weights, centres, drift, labels, slack, tallies)
+        counts, changes = zip(*spread(reassign_block, blocks), strict=True)
+        tallies[:] += sum(changes)
+        return sum(counts)
+
+    def rows_move() -> bool:
+        moved = reassign()
+        while _refill(x, centres, labels, slack, tallies):
+            moved += reassign()
+        return moved > 0
+
+    rows_move()
+    steps = 0
+    while steps < max_iter:
+        steps += 1
+        move_centres(centres, drift, tallies)
+        if not rows_move():
+            tallies[:] = cluster_tallies(x, weights, centres, labels)
+            move_centres(centres, drift, tallies)
+            if not rows_move():
+                break
+    final = cluster_tallies(x, weights, centres, labels)
+    return Partition(centres, labels, final[:, COUNT], float(final[:, ERROR].sum()), steps)

@@ -1,0 +1,128 @@
+"""The frame that the k-means methods share: try several starts, and bring the best to exact convergence."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from epiclust.arrays import Floats
+from epiclust.cluster import draws
+from epiclust.cluster.centres import assign
+from epiclust.cluster.fit import Fit
+from epiclust.cluster.lloyd import Partition, converge, descend
+from epiclust.cluster.relocation import relocate, transfer_rows
+from epiclust.cluster.rows import distinct_rows, pass_work, plain, with_weight
+from epiclust.errors import InputError
+from epiclust.parallel import spread, thread_count
+
+MAX_ITER = 300
+SEARCH_STARTS, PLAIN_STARTS = 2, 10
+_LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER = 10_000, 150
+_WORK_FOR_THREADS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """How a method gets from rows to centres.
+
+    `adapt(x, weights, centres, stream)` gives a start's centres after the method's online phase.
+    `hasten(centres, max_iter)` gives the centres after some of Lloyd's steps on all rows, and the steps taken.
+    """
+
+    starts: int | None
+    search: bool
+    max_iter: int = MAX_ITER
+    adapt: Callable[[Floats, Floats, Floats, np.ndarray], Floats] | None = None
+    hasten: Callable[[Floats, int], tuple[Floats, int]] | None = None
+
+    @property
+    def start_count(self) -> int:
+        if self.starts is None:
+            return SEARCH_STARTS if self.search else PLAIN_STARTS
+        return self.starts
+
+
+class Rows:
+    """The input, and the canonical rows with weight that every k is fitted to."""
+
+    def __init__(self, x: Floats, weights: Floats) -> None:
+        self.distinct, self.totals, self.place = distinct_rows(plain(x), weights)
+        self.x, self.weights = with_weight(self.distinct, self.totals)
+
+
+def fit_each(rows: Rows, ks: Sequence[int], seed: int, strategy: Strategy) -> dict[int, Fit]:
+    if min(*ks, strategy.start_count, strategy.max_iter) < 1:
+        raise InputError("k, the number of starts and the number of iterations must each be at least 1.")
+    if max(ks) > len(rows.x):
+        raise InputError(f"k = {max(ks)} is more than the {len(rows.x):,} distinct rows. Lower k.")
+    modest = SEARCH_STARTS if strategy.search else PLAIN_STARTS
+    resample_options = {"starts": modest} if strategy.start_count > modest else {}
+    fits = {}
+    for k in ks:
+        partition = _best_partition(rows.x, rows.weights, int(k), seed, strategy)
+        fits[k] = as_fit(partition, rows.distinct, resample_options)
+        fits[k] = replace(fits[k], labels=fits[k].labels[rows.place])
+    return fits
+
+
+def as_fit(partition: Partition, x: Floats, resample_options: dict[str, int]) -> Fit:
+    """The fit to `x`, whose rows with weight were partitioned."""
+    if not np.isfinite(partition.inertia):
+        raise InputError("Squared distances between the rows are too large to hold. Scale the features.")
+    if not partition.counts.all():
+        raise InputError(f"k = {len(partition.centres)} is more than the number of distinct rows. Lower k.")
+    model = {"centres": partition.centres}
+    labels = partition.labels if len(partition.labels) == len(x) else assign(model, x)
+    scores = {"inertia": partition.inertia, "iterations": partition.iterations}
+    return Fit(labels, model, scores, resample_options=dict(resample_options))
+
+
+def _best_partition(x: Floats, weights: Floats, k: int, seed: int, strategy: Strategy) -> Partition:
+    if k == 1:
+        return converge(x, weights, x[:1], strategy.max_iter)
+    streams = draws.streams(strategy.start_count, seed, k)
+    if strategy.search:
+        size = max(_LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER * k)
+        sample = draws.importance_sample(x, weights, k, size, seed) if len(x) > 2 * size else (x, weights)
+        trial = partial(_searched_start, *sample, k, strategy)
+    else:
+        trial = partial(_plain_start, x, weights, np.cumsum(weights), k, strategy)
+    _, centres, steps = _best_trial(trial, streams, pass_work(x, k))
+    if strategy.hasten and strategy.search:
+        centres, steps = strategy.hasten(centres, strategy.max_iter)
+    partition = converge(x, weights, centres, strategy.max_iter - steps)
+    return partition._replace(iterations=steps + partition.iterations)
+
+
+# A start's inertia, its centres, and how many of `max_iter` it has used.
+Trial = tuple[float, Floats, int]
+
+
+def _best_trial(trial: Callable[[np.ndarray], Trial], streams: np.ndarray, work: int) -> Trial:
+    """The first of the best, which is the same however the starts are shared out."""
+    best_of = partial(min, key=lambda outcome: outcome[0])
+    shares = min(len(streams), 4 * thread_count()) if work * len(streams) > _WORK_FOR_THREADS else 1
+    return best_of(spread(lambda share: best_of(map(trial, share)), np.array_split(streams, shares)))
+
+
+def _searched_start(x: Floats, weights: Floats, k: int, strategy: Strategy, stream: np.ndarray) -> Trial:
+    centres = draws.spread_centres(x, weights, k, stream)
+    if strategy.adapt:
+        centres = strategy.adapt(x, weights, centres, stream)
+    centres = relocate(x, weights, centres, strategy.max_iter, stream)
+    return transfer_rows(x, weights, centres, strategy.max_iter), centres, 0
+
+
+def _plain_start(
+    x: Floats, weights: Floats, cumulative: Floats, k: int, strategy: Strategy, stream: np.ndarray
+) -> Trial:
+    centres = draws.random_centres(x, cumulative, k, stream)
+    if strategy.adapt:
+        centres = strategy.adapt(x, weights, centres, stream)
+    centres, steps = strategy.hasten(centres, strategy.max_iter) if strategy.hasten else (centres, 0)
+    if strategy.start_count == 1:
+        # With nothing to compare it with, the rest of the run is left to the threaded ending.
+        return np.inf, centres, steps
+    inertia, more = descend(x, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps, 0.0)
+    return inertia, centres, steps + more

@@ -1,0 +1,86 @@
+"""What a trained map shows: its U-matrix, hits and errors, and how many clusters it suggests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from epiclust.arrays import Floats, Ints
+from epiclust.cluster.centres import two_nearest
+from epiclust.cluster.lanes import square
+from epiclust.cluster.rows import plain
+from epiclust.cluster.som import Som
+from epiclust.cluster.som_grid import unit_neighbours
+from epiclust.compiled import kernel
+
+# A basin counts if the lowest pass out of it is this many times as high as its floor, and it is not tiny.
+_RIDGE = 1.5
+_LEAST_SHARE, _LEAST_UNITS = 0.01, 3
+
+
+@dataclass(frozen=True)
+class SomQuality:
+    """`units` is each row's nearest unit, `u_matrix` each unit's median distance to its neighbours, and `hits`
+    its count of rows.
+
+    The quantisation error is the weighted mean distance from a row to its unit. The topographic error is the
+    weighted share of rows whose two nearest units are not neighbours.
+    """
+
+    units: Ints
+    u_matrix: Floats
+    hits: Ints
+    quantisation_error: float
+    topographic_error: float
+    suggested_k: int
+
+
+@kernel(_nrt=False)
+def _mark_folds(
+    x: Floats, codebook: Floats, neighbours: Ints, units: Ints, second: Floats, folded: Floats
+) -> None:
+    for i in range(len(x)):
+        folded[i] = 1.0
+        for side in range(neighbours.shape[1]):
+            neighbour = neighbours[units[i], side]
+            if neighbour >= 0 and square(x, i, codebook, neighbour) <= second[i]:
+                folded[i] = 0.0
+                break
+
+
+def describe_som(som: Som, x: Floats, weights: Floats) -> SomQuality:
+    x, codebook = plain(x), plain(som.codebook)
+    units, first, second = two_nearest(x, codebook)
+    hits, error = (
+        np.bincount(units, minlength=len(codebook)),
+        float(np.average(np.sqrt(first), weights=weights)),
+    )
+    if len(codebook) == 1:
+        return SomQuality(units, np.zeros(1), hits, error, 0.0, 1)
+    neighbours, folded = unit_neighbours(som.shape, som.grid), np.empty(len(x))
+    _mark_folds(x, codebook, neighbours, units, second, folded)
+    gaps = np.where(neighbours >= 0, np.linalg.norm(codebook[neighbours] - codebook[:, None], axis=2), np.nan)
+    u_matrix = np.nanmedian(gaps, axis=1)
+    shares = np.bincount(units, weights, len(codebook)) / weights.sum()
+    basins = _count_basins(u_matrix, gaps, neighbours, shares)
+    return SomQuality(units, u_matrix, hits, error, float(np.average(folded, weights=weights)), basins)
+
+
+def _count_basins(u_matrix: Floats, gaps: Floats, neighbours: Ints, shares: Floats) -> int:
+    """Flood the U-matrix, and count the meetings of two basins that both lie well below the pass."""
+    unit, side = np.nonzero(neighbours > np.arange(len(neighbours))[:, None])
+    other = neighbours[unit, side]
+    passes = np.maximum(gaps[unit, side], np.maximum(u_matrix[unit], u_matrix[other]))
+    basin_of, count = np.arange(len(u_matrix)), 1
+
+    def is_distinct(members: Ints, height: float) -> bool:
+        share = shares[members]
+        if share.sum() < _LEAST_SHARE or np.count_nonzero(share) < _LEAST_UNITS:
+            return False
+        return height > _RIDGE * np.average(u_matrix[members], weights=share)
+
+    for edge in np.argsort(passes, kind="stable"):
+        a, b = basin_of[unit[edge]], basin_of[other[edge]]
+        if a != b:
+            count += all(is_distinct(np.flatnonzero(basin_of == basin), passes[edge]) for basin in (a, b))
+            basin_of[basin_of == b] = a
+    return count

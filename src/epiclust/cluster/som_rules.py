@@ -1,0 +1,146 @@
+"""The three rules that move a map's units: Kohonen's, MIL-SOM and batch.
+
+Units are held in tiles, row by row of the map, so a neighbourhood is a run of adjacent tiles.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from epiclust.arrays import Floats, Ints
+from epiclust.cluster.centres import WEIGHT, assign, cluster_tallies
+from epiclust.cluster.lanes import WIDTH, filled, inner, load, minus, multiply_add, store, times
+from epiclust.cluster.nearest import nearest_in_turn, tiled, untiled
+from epiclust.cluster.som_grid import HEXAGONAL_SHIFT, ROW_SPACING
+from epiclust.compiled import kernel
+
+# A unit whose weight h would be below this, at about three radii from the winner, does not move.
+LEAST_WEIGHT = 0.01
+# The share of MIL-SOM's summed error that a winner forgets at each step, without which the sum winds up.
+LEAK = 0.1
+# The radius and the rate are held for this many steps.
+STEPS_IN_STAGE = 32
+
+
+class Lattice(NamedTuple):
+    rows: int
+    columns: int
+    spacing: float
+    shift: float
+
+    @classmethod
+    def of(cls, shape: tuple[int, int], grid: str) -> "Lattice":
+        return cls(*shape, ROW_SPACING[grid], HEXAGONAL_SHIFT if grid == "hexagonal" else 0.0)
+
+
+@inner
+def _tabulate(lattice: Lattice, radius: float, down: Floats, across: Floats) -> int:
+    """Fill in the two factors of h = exp(−d²/2σ²), and return how many rows it reaches each way.
+
+    `across` is indexed by the difference in the parity of the rows and in the column, each made positive.
+    """
+    reach, scale = 0, -0.5 / (radius * radius)
+    for step in range(lattice.rows):
+        down[step] = np.exp(scale * (step * lattice.spacing) * (step * lattice.spacing))
+        if down[step] < LEAST_WEIGHT:
+            break
+        reach = step
+    for parity in range(3):
+        for place in range(2 * lattice.columns):
+            offset = place - lattice.columns + (parity - 1) * lattice.shift
+            exponent = scale * offset * offset
+            across[parity, place] = np.exp(exponent) if exponent > np.log(LEAST_WEIGHT) else 0.0
+    return reach
+
+
+@inner
+def _weigh(
+    lattice: Lattice, winner: int, reach: int, down: Floats, across: Floats, h: Floats
+) -> tuple[int, int]:
+    """Write the neighbourhood of `winner` into `h`, and return the range of tiles that it covers."""
+    columns = lattice.columns
+    row, column = winner // columns, winner % columns
+    top, bottom = max(row - reach, 0), min(row + reach + 1, lattice.rows)
+    first, last = top * columns // WIDTH, (bottom * columns - 1) // WIDTH
+    store(h, first * WIDTH, filled(0.0))
+    store(h, last * WIDTH, filled(0.0))
+    for other in range(top, bottom):
+        factor, parity = down[abs(other - row)], other % 2 - row % 2 + 1
+        source, target = np.uint64(columns - column), np.uint64(other * columns)
+        for place in range(np.uint64(columns)):
+            weight = factor * across[parity, source + place]
+            h[target + place] = weight if weight >= LEAST_WEIGHT else 0.0
+    return first, last + 1
+
+
+@kernel
+def present_rows(
+    x: Floats,
+    order: Ints,
+    tiles: Floats,
+    memory: Floats,
+    lattice: Lattice,
+    radii: Floats,
+    rates: Floats,
+    gains: Floats,
+) -> None:
+    """Move the units towards each row of `order` in turn, with a radius and a rate for each stage.
+
+    With no `gains` this is Kohonen's rule. With two it is MIL-SOM, and `memory` (2 × the shape of `tiles`)
+    holds each unit's last error and its summed error, which change in proportion to h.
+    """
+    down, across = np.empty(lattice.rows), np.empty((3, 2 * lattice.columns))
+    neighbourhood, features, reach = np.empty(len(tiles) * WIDTH), x.shape[1], 0
+    derivative, integral = (gains[0], gains[1]) if len(gains) else (0.0, 0.0)
+    for turn in range(len(order)):
+        row, stage = order[turn], turn // STEPS_IN_STAGE
+        if turn % STEPS_IN_STAGE == 0:
+            reach = _tabulate(lattice, radii[stage], down, across)
+        first, stop = _weigh(
+            lattice, nearest_in_turn(tiles, x, order, turn), reach, down, across, neighbourhood
+        )
+        for tile in range(first, stop):
+            h = load(neighbourhood, tile * WIDTH)
+            step = times(h, rates[stage])
+            if not len(gains):
+                for j in range(features):
+                    at = (tile * features + j) * WIDTH
+                    units = load(tiles, at)
+                    store(tiles, at, multiply_add(step, minus(x[row, j], units), units))
+                continue
+            for j in range(features):
+                at = (tile * features + j) * WIDTH
+                units, last, summed = load(tiles, at), load(memory, at), load(memory, tiles.size + at)
+                error = minus(x[row, j], units)
+                change = minus(error, last)
+                summed = multiply_add(h, multiply_add(-LEAK, summed, error), summed)
+                push = multiply_add(integral, summed, multiply_add(derivative, change, error))
+                store(tiles, at, multiply_add(step, push, units))
+                store(memory, at, multiply_add(h, change, last))
+                store(memory, tiles.size + at, summed)
+
+
+@kernel
+def _smooth(sums: Floats, lattice: Lattice, radius: float, tiles: Floats) -> None:
+    """Add each unit's row of `sums` to the tiled units around it, weighted by h."""
+    down, across = np.empty(lattice.rows), np.empty((3, 2 * lattice.columns))
+    neighbourhood, columns = np.empty(len(tiles) * WIDTH), sums.shape[1]
+    reach = _tabulate(lattice, radius, down, across)
+    for unit in range(len(sums)):
+        first, stop = _weigh(lattice, unit, reach, down, across, neighbourhood)
+        for tile in range(first, stop):
+            h = load(neighbourhood, tile * WIDTH)
+            for j in range(columns):
+                at = (tile * columns + j) * WIDTH
+                store(tiles, at, multiply_add(h, sums[unit, j], load(tiles, at)))
+
+
+def batch_step(x: Floats, weights: Floats, codebook: Floats, lattice: Lattice, radius: float) -> Floats:
+    """Each unit becomes the mean of the rows, weighted by h from their winners. With none in reach it stays."""
+    tallies = cluster_tallies(x, weights, codebook, assign({"centres": codebook}, x))
+    totals = tallies[:, [WEIGHT]]
+    sums = np.hstack([tallies[:, :WEIGHT] + totals * codebook, totals])
+    tiles = tiled(np.zeros(sums.shape))
+    _smooth(sums, lattice, radius, tiles)
+    smoothed = untiled(tiles, len(codebook))
+    return np.divide(smoothed[:, :-1], smoothed[:, -1:], out=codebook.copy(), where=smoothed[:, -1:] > 0)
