@@ -2,7 +2,7 @@
 
 In each mixture, a row's log density in a component is a linear function of a few features of the row:
 indicators, values and products of values. So an M step turns each component's weighted sums of the features
-into coefficients, and the E step turns coefficients into new sums, in one pass over blocks that stay in cache.
+into coefficients, and the E step turns those into new sums, in one pass over blocks that stay in cache.
 """
 
 from typing import NamedTuple
@@ -136,7 +136,7 @@ def _log(value: float) -> float:
 
 @kernel(fastmath={"contract"})
 def _normalise(logs: Floats, weights: Floats, shares: Floats, work: Floats) -> None:
-    """Probabilities go to `shares`, and weighted ones replace `logs`. `work[2]` gathers the log-likelihood."""
+    """Probabilities go to `shares`, and weighted ones replace `logs`. `work[2]` sums the log-likelihood."""
     for i in range(BLOCK):
         work[0, i] = logs[0, i]
         work[1, i] = 0.0

@@ -98,18 +98,19 @@ class Sample:
             return Structure(volume, shape, orientation, 0.0, 0.0, self.mean, nothing)
         scale, freedom = self._covariance / k ** (2 / d), d + 2
         if is_diagonal(name):
-            scale = np.full((1, d), np.trace(scale) / d / (d if name[1] == "I" else 1))
+            # mclust leaves the scale out of EII, whose likelihood is bounded without it.
+            scale = np.full((1, d), np.trace(scale) / d * {"EII": 0, "VII": 1 / d}.get(name, 1))
         # A covariance that the components share has one prior, which they split.
         sharers = 1 if "V" in name else k
         count = {
             "EII": (freedom + 2) / (d * k) + 1,
             "VII": (freedom + 2) / d + 1,
-            "EEI": (freedom + 2) / k + 1,
+            "EEI": (freedom + 2) / k,
             "VEI": (freedom + 3) / d,
-            "EVI": (freedom + 2) / k + 1,
+            "EVI": (freedom + 2) / k,
             "VVI": freedom + 3,
             "EEE": (freedom + d + 1) / k + 1,
-            "EEV": 0,
+            "EEV": (freedom + d + 2) / k,
             "VEV": 0,
         }.get(name, freedom + d + 2)
         return Structure(volume, shape, orientation, _SHRINKAGE, float(count), self.mean, scale / sharers)

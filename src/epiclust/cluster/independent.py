@@ -1,4 +1,4 @@
-"""EM for mixtures whose variables are independent within a component: latent classes and the two-part model."""
+"""EM for mixtures of variables that are independent within a component: latent class and two-part."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -8,7 +8,7 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.em import Progress, likeliest
-from epiclust.cluster.rows import distinct_rows
+from epiclust.cluster.rows import weighted_rows
 from epiclust.errors import InputError
 from epiclust.machine import physical_memory
 
@@ -66,9 +66,7 @@ def rows_to_fit(x: Floats, ks: Sequence[int], weights: Floats, starts: int | Non
     """The distinct rows that carry weight, and their weights."""
     if min(ks, default=0) < 1 or (starts is not None and starts < 1):
         raise InputError("The number of clusters and the number of starts must each be at least 1.")
-    if not (weights > 0).any():
-        raise InputError("Every weight is zero. Give some rows a positive weight.")
-    rows, totals, _ = distinct_rows(x[weights > 0], weights[weights > 0])
+    rows, totals = weighted_rows(x, weights)
     if max(ks) > len(rows):
         raise InputError(f"k = {max(ks)} is more than the {len(rows):,} distinct rows. Lower k.")
     return rows, totals

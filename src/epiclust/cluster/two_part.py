@@ -1,4 +1,4 @@
-"""A mixture for amounts with true zeros: per food and cluster, a chance of consuming and a log-normal amount."""
+"""A mixture for true zeros: per food and cluster, a chance of consuming and a log-normal amount."""
 
 from collections.abc import Sequence
 
@@ -51,7 +51,7 @@ def fit(
 def _refuse_negative(x: Floats) -> None:
     if (x < 0).any():
         raise InputError(
-            "Negative values in data: the two-part mixture needs amounts, with 0 for none. Leave them unscaled."
+            "Negative values in data: the two-part mixture needs amounts, with 0 for none. Do not scale them."
         )
 
 

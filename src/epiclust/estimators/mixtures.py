@@ -1,0 +1,139 @@
+"""The mixtures as scikit-learn estimators."""
+
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags
+
+from epiclust.arrays import Floats, Ints
+from epiclust.cluster import gmm, latent_class, two_part
+from epiclust.cluster.fit import Fit
+from epiclust.errors import InputError
+from epiclust.estimators.base import new_rows, seed_from, training_rows
+from epiclust.parallel import use_threads
+
+Table = list[dict[str, Any]]
+
+
+class _Mixture(BaseEstimator):
+    _module: ModuleType
+    criterion = "bic"
+
+    def __init__(
+        self,
+        n_components: int | Sequence[int] = 2,
+        *,
+        n_init: int | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_init = n_init
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit_each(self, x: Floats, ks: list[int], weights: Floats, seed: int) -> tuple[dict[int, Fit], Table]:
+        fits = self._module.fit(x, ks, weights, seed, starts=self.n_init)
+        return fits, [{"k": k} | fit.scores for k, fit in fits.items()]
+
+    def _keep(self, best: Fit) -> None:
+        self.labels_, self.parameters_ = best.labels, best.model
+        self.weights_ = best.model["proportions"]
+        self.n_components_ = len(self.weights_)
+        self.bic_, self.icl_, self.log_likelihood_ = (best.scores[name] for name in ("bic", "icl", "loglik"))
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """A weight counts as that many rows, in BIC too: scale survey weights to average 1."""
+        import pandas as pd
+
+        x, weights = training_rows(self, X, sample_weight)
+        ks = np.ravel(self.n_components)
+        if ks.dtype.kind not in "iu":
+            raise InputError(f"n_components is {self.n_components!r}. Give a whole number, or several.")
+        with use_threads(self.n_jobs):
+            fits, table = self._fit_each(x, ks.tolist(), weights, seed_from(self.random_state))
+        self._keep(max(fits.values(), key=lambda fit: fit.scores[self.criterion]))
+        self.bic_table_ = pd.DataFrame(table)
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Ints:
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Membership probabilities, rows × components."""
+        x = new_rows(self, X)
+        return self._module.probabilities(self.parameters_, x)
+
+    def predict(self, X: Any) -> Ints:
+        return self.predict_proba(X).argmax(axis=1)
+
+
+class GaussianMixture(_Mixture, ClusterMixin):
+    """The best Gaussian mixture over `n_components` (one number or several) and covariance `models`.
+
+    `models` is "all", "greve", a name such as "VVV", or a list of names. `criterion` is "bic" or "icl".
+    `prior` adds the conjugate prior. `n_init` is the number of starts; 1 is plain EM from k-means.
+
+    Fitted: `labels_`, `model_` (its name), `n_components_`, `bic_` (larger is better), `icl_`,
+    `log_likelihood_`, `bic_table_` (a data frame with a row for each model and k), `weights_`, `means_`,
+    `covariances_` (components × features × features) and `parameters_`.
+    """
+
+    _module = gmm
+
+    def __init__(
+        self,
+        n_components: int | Sequence[int] = 3,
+        *,
+        models: str | Sequence[str] = "all",
+        n_init: int | None = None,
+        criterion: str = "bic",
+        prior: bool = False,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(n_components, n_init=n_init, random_state=random_state, n_jobs=n_jobs)
+        self.models = models
+        self.criterion = criterion
+        self.prior = prior
+
+    def _fit_each(self, x: Floats, ks: list[int], weights: Floats, seed: int) -> tuple[dict[int, Fit], Table]:
+        return gmm.fit_with_table(x, ks, weights, seed, self.models, self.criterion, self.prior, self.n_init)
+
+    def _keep(self, best: Fit) -> None:
+        super()._keep(best)
+        self.model_, self.means_ = best.scores["model"], best.model["means"]
+
+    @property
+    def covariances_(self) -> Floats:
+        if "covariances" in self.parameters_:
+            return self.parameters_["covariances"]
+        return np.array([np.diag(variances) for variances in self.parameters_["variances"]])
+
+
+class TwoPartMixture(_Mixture):
+    """A mixture for non-negative amounts with true zeros, the best by BIC over `n_components`.
+
+    Fitted: `labels_`, `n_components_`, `bic_` (larger is better), `icl_`, `log_likelihood_`, `bic_table_`,
+    `weights_`, and `parameters_`, which holds `consuming`, `log_means` and `log_variances`.
+    """
+
+    _module = two_part
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        return tags
+
+
+class LatentClass(_Mixture):
+    """A mixture for numeric category codes, the best by BIC over `n_components`.
+
+    Fitted: `labels_`, `n_components_`, `bic_` (larger is better), `icl_`, `log_likelihood_`, `bic_table_`,
+    `weights_`, and `parameters_`, which holds `categories` and their `probabilities` in each class.
+    """
+
+    _module = latent_class
