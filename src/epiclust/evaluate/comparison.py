@@ -40,14 +40,14 @@ def compare(observed: Measured, nulls: list[Measured]) -> dict[int, Comparison]:
 
 def _contrasts(z: Floats, ratio: Floats) -> list[Contrast]:
     """Both are (1 + nulls) × ks, the data first. Each null competes with the best of all its k."""
-    # Centred on the data and the nulls together, which keeps them exchangeable.
-    excess = z - np.nanmedian(z, axis=0)
+    # Centred on the data and the nulls together, which keeps them exchangeable. Below zero there is no gap.
+    excess = np.maximum(z, 0) - np.maximum(np.nanmedian(z, axis=0), 0)
     best = np.where(np.isnan(excess), -np.inf, excess).max(axis=1)[1:]
     contrasts = []
     for j in range(z.shape[1]):
         fitted = ~np.isnan(z[1:, j])
         null = z[1:, j][fitted]
-        p = (1 + np.sum(best[fitted] >= excess[0, j])) / (1 + len(null))
+        p = (1 + np.sum(best >= excess[0, j])) / len(z)
         low, high = np.quantile(null, [0.025, 0.975])
         values = z[0, j], null.mean(), low, high, p, ratio[0, j], np.median(ratio[1:, j][fitted])
         contrasts.append(Contrast(*map(float, values)))

@@ -58,7 +58,8 @@ def weigh(
         [{int(k): value for k, value in one["by_k"].items()} for one in replicates if one["kind"] == kind]
         for kind in KINDS
     )
-    comparisons = compare(observed[0], nulls) if observed else {}
+    divided = {k: gaps for one in observed for k, gaps in one.items() if _clusters(fits[k]) > 1}
+    comparisons = compare(divided, nulls)
     by_k = _indices(procedure, sample, fits)
     for row in by_k:
         k = row["k"]
@@ -144,11 +145,11 @@ class _Replicator:
     def _gaps(self, x: Floats, labels: dict[int, Ints], rng: np.random.Generator) -> dict[int, Any]:
         meter = GapMeter(embed(x[self.counted], self.needs), self.sample.weights[self.counted], rng)
         found = {k: meter.measure(values[self.counted]) for k, values in labels.items()}
-        return {k: [list(gap) for gap in gaps] for k, gaps in found.items() if gaps}
+        return {k: [list(gap) for gap in gaps] for k, gaps in found.items()}
 
 
 def _laid_out_like(drawn: Floats, x: Floats) -> Floats:
-    """The drawn rows, placed so that the first principal component has the same ranks on the map as in `x`."""
+    """The drawn rows, placed so that the first principal component keeps its ranks on the map."""
     centred = x - x.mean(axis=0)
     axis = np.linalg.svd(centred, full_matrices=False)[2][0]
     return drawn[np.argsort(drawn @ axis)][np.argsort(np.argsort(centred @ axis))]

@@ -4,7 +4,6 @@ The rows of a pair are projected on the line that best tells them apart, and cou
 width. Under any unimodal density, however skewed, the middle one holds no fewer than the emptier outer one.
 """
 
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.evaluate.marginals import blur
 
 MOST_DIMENSIONS = 60
+NEIGHBOURS = 7
 # The two cluster means are BINS bins apart, and a window is WINDOW bins wide.
 BINS = 12
 WINDOW = 4
@@ -52,20 +52,27 @@ class GapMeter:
         # Scaled to Kish's effective sample size, so that a weighted count has a Poisson error.
         self._weights = weights * weights.sum() / (weights @ weights)
 
-    def measure(self, labels: Ints) -> Gaps | None:
-        """None without two clusters."""
+    def measure(self, labels: Ints) -> Gaps:
         members = [np.flatnonzero(labels == label) for label in np.unique(labels[labels >= 0])]
         if len(members) < 2:
-            return None
-        pairs = sorted(
-            (self._gap(members[a], members[b]), a, b) for a, b in combinations(range(len(members)), 2)
-        )
+            return Gaps(NO_GAP, NO_GAP)
+        pairs = sorted((self._gap(members[a], members[b]), a, b) for a, b in self._close_pairs(members))
         # Joining the closest pairs first, the last join crosses the widest division.
         group, widest = np.arange(len(members)), pairs[0][0]
         for gap, a, b in pairs:
             if group[a] != group[b]:
                 group[group == group[a]], widest = group[b], gap
         return Gaps(pairs[0][0], widest)
+
+    def _close_pairs(self, members: list[Ints]) -> set[tuple[int, int]]:
+        """Each cluster with its `NEIGHBOURS` nearest, and with the nearest before it, to link them all."""
+        centres = np.array([self._points[rows].mean(axis=0) for rows in members])
+        pairs = set()
+        for a, centre in enumerate(centres):
+            order = np.argsort(((centres - centre) ** 2).sum(axis=1)).tolist()
+            close = order[: NEIGHBOURS + 1] + [b for b in order if b < a][:1]
+            pairs |= {(min(a, b), max(a, b)) for b in close if b != a}
+        return pairs
 
     def _gap(self, first: Ints, second: Ints) -> Gap:
         rows = np.concatenate([first, second])

@@ -18,7 +18,7 @@ def overlap(a: Ints, b: Ints, weights: Floats | None = None) -> Floats:
 
 def adjusted_rand(a: Ints, b: Ints) -> float:
     """Hubert and Arabie's index. The residual rows count as one group."""
-    table = overlap(*(np.unique(labels, return_inverse=True)[1] for labels in (a, b)))
+    table = overlap(np.unique(a, return_inverse=True)[1], np.unique(b, return_inverse=True)[1])
     both, in_a, in_b, pairs = (
         float(np.sum(counts * (counts - 1))) for counts in (table, table.sum(1), table.sum(0), table.sum())
     )

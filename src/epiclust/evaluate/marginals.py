@@ -48,7 +48,7 @@ class Levels:
 
 
 def blur(x: Floats, rng: np.random.Generator) -> Floats:
-    """Offsets, shaped like `x`, that fill the gaps between a column's levels and beside a spike at its end."""
+    """Offsets, shaped like `x`, that fill the gaps between levels and beside a spike at either end."""
     offsets = np.zeros(x.shape)
     for j in np.flatnonzero((np.diff(np.sort(x, axis=0), axis=0) == 0).any(axis=0)):
         levels = Levels.of(x[:, j])
@@ -62,7 +62,7 @@ def blur(x: Floats, rng: np.random.Generator) -> Floats:
 
 
 def unimodal_quantiles(levels: Levels, weights: Floats, rng: np.random.Generator) -> Floats:
-    """`QUANTILES` evenly spaced quantiles. Spikes stay; the rest has one mode, and its own mean and spread."""
+    """`QUANTILES` even quantiles. Spikes stay; the rest gets one mode and keeps its mean and spread."""
     spiked = levels.spikes[levels.place]
     count = round(QUANTILES * weights[~spiked].sum() / weights.sum())
     parts = []
@@ -114,7 +114,7 @@ def _unimodal(values: Floats, weights: Floats, count: int) -> Floats:
 
 @kernel
 def _pool_to_decreasing(sums: Floats, cost: Floats, start: Ints) -> None:
-    """For each prefix of the spacings: minus the log-likelihood of their decreasing fit, and its last block."""
+    """For each prefix of the spacings: minus the log-likelihood of a decreasing fit, and its last block."""
     for end in range(1, len(sums)):
         first = end - 1
         while first > 0:

@@ -72,7 +72,9 @@ def _as_variables(
     A copula needs ordered categories. They take the order that correlates best with the other variables.
     """
     variables = x[:, [group[0] for group in columns]]
-    found = {j: np.unique(x[:, columns[j]], axis=0, return_inverse=True) for j in np.flatnonzero(nominal)}
+    found = {
+        j: np.unique(x[:, columns[j]], axis=0, return_inverse=True) for j, flag in enumerate(nominal) if flag
+    }
     if not found:
         return variables, {}
     parts = [
@@ -87,7 +89,7 @@ def _as_variables(
         root = np.sqrt(members.sum(axis=1))
         profile = (members @ scores) * (owner != j) / root[:, None]
         order = np.argsort(np.linalg.eigh(profile @ profile.T)[1][:, -1] / root, kind="stable")
-        variables[:, j], categories[int(j)] = np.argsort(order)[place], rows[order]
+        variables[:, j], categories[j] = np.argsort(order)[place], rows[order]
     return variables, categories
 
 

@@ -47,6 +47,9 @@ def working_sample(procedure: Procedure, sample: Sample) -> tuple[Procedure, Sam
         procedure = replace(procedure, options=procedure.options | {"neighbours": neighbours})
     else:
         rows = seeded_rows(key, sample.weights, MOST_ROWS, procedure.seed)
+        if len(rows) < np.count_nonzero(sample.weights) and "threshold" in procedure.options:
+            # Heights grow with the number of rows, so a sample's tree is cut at the same k instead.
+            procedure = replace(procedure, options=procedure.options | {"threshold": None})
     strata, units = (None if codes is None else codes[rows] for codes in (sample.strata, sample.units))
     return (
         procedure,
@@ -60,7 +63,7 @@ def rescaled(weights: Floats) -> Floats:
 
 
 def refit(procedure: Procedure, fits: dict[int, Fit], x: Floats, weights: Floats) -> dict[int, Ints]:
-    """The labels of `x` for each k of `fits`, under that fit's `resample_options`. A k that fails is left out."""
+    """Labels of `x` for each k of `fits`, under that fit's `resample_options`. A failed k is left out."""
     groups: dict[str, list[int]] = {}
     for k in sorted(fits):
         groups.setdefault(repr(fits[k].resample_options), []).append(k)
@@ -79,4 +82,7 @@ def _fit_what_can_be(
         fits = replace(procedure, ks=tuple(ks), options=procedure.options | options).fit(x, weights)
     except InputError:
         return _fit_what_can_be(procedure, ks[:-1], options, x, weights)
+    if procedure.options.get("threshold") is not None:
+        # A tree cut at a height finds its own number of clusters each time.
+        return {ks[0]: fit.labels for fit in fits.values()}
     return {k: fit.labels for k, fit in fits.items()}

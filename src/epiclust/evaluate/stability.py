@@ -1,5 +1,7 @@
 """Hennig's bootstrap stability of each cluster, with resamples drawn as the survey drew its sample."""
 
+from typing import Any
+
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
@@ -45,8 +47,8 @@ def best_jaccard(original: Ints, resampled: Ints, weights: Floats, clusters: int
     return [float(best[j]) if j < len(sizes) and sizes[j] else None for j in range(1, clusters + 1)]
 
 
-def summarise(matches: list[list[float | None]], clusters: int) -> dict:
-    """Over the resamples: each cluster's mean Jaccard and the share in which it dissolved, and their summary."""
+def summarise(matches: list[list[float | None]], clusters: int) -> dict[str, Any]:
+    """Each cluster's mean Jaccard and the share of resamples in which it dissolved, and a summary."""
     table = np.array(matches, dtype=np.float64).reshape(len(matches), clusters)
     seen = [column[~np.isnan(column)] for column in table.T]
     jaccard = [float(values.mean()) if len(values) else None for values in seen]

@@ -8,9 +8,11 @@ from epiclust.evaluate.comparison import Comparison, Contrast
 
 ALPHA = 0.05
 FEWEST_NULLS = round(1 / ALPHA) - 1
-LEAST_Z = 2.0
+LEAST_Z = 1.5
 DEEP_RATIO = 2 / 3
+EMPTY_RATIO = 0.1
 STABLE = 0.75
+FAIRLY_STABLE = 0.6
 
 INDICES = {
     "davies_bouldin": "lowest Davies–Bouldin index",
@@ -42,11 +44,15 @@ class Findings:
     def is_partly_separated(self, k: int) -> bool:
         return k in self.comparisons and _is_real(gap := self.comparisons[k].widest) and _is_deep(gap)
 
-    def is_stable(self, k: int) -> bool:
-        return (self.rows[k]["least_stable"] or 0) >= STABLE
+    def is_stable(self, k: int, least: float = STABLE) -> bool:
+        return (self.rows[k]["least_stable"] or 0) >= least
 
     def is_supported(self, k: int) -> bool:
-        return self.is_well_separated(k) and self.is_stable(k)
+        if not self.is_well_separated(k):
+            return False
+        # Among many noise features a method can miss, in some resamples, a gap that is plainly there.
+        is_empty = _is_deep(self.comparisons[k].narrowest, EMPTY_RATIO)
+        return self.is_stable(k, FAIRLY_STABLE if is_empty else STABLE)
 
 
 def _is_real(gap: Contrast) -> bool:
@@ -54,9 +60,9 @@ def _is_real(gap: Contrast) -> bool:
     return gap.p <= ALPHA and gap.observed >= LEAST_Z
 
 
-def _is_deep(gap: Contrast) -> bool:
+def _is_deep(gap: Contrast, most: float = DEEP_RATIO) -> bool:
     """With thousands of rows a slight misfit of the null is significant, so the gap must also be large."""
-    return gap.ratio <= DEEP_RATIO * min(1, gap.null_ratio)
+    return gap.ratio <= most * min(1, gap.null_ratio)
 
 
 def choose_k(
@@ -99,6 +105,8 @@ def judge(findings: Findings, k: int) -> tuple[str, str]:
         )
     if findings.is_supported(k):
         outcome, opening = "supported", "The clusters are distinct and stable."
+        if not findings.is_stable(k):
+            opening = "The clusters lie clearly apart, though the method misses them in some resamples."
     elif findings.is_separate(k):
         flaw = "the gap between them is shallow"
         if findings.is_well_separated(k):
@@ -110,7 +118,7 @@ def judge(findings: Findings, k: int) -> tuple[str, str]:
     elif findings.is_partly_separated(k):
         outcome = "weak"
         opening = (
-            f"A gap divides some of the clusters from the rest (p = {findings.comparisons[k].widest.p:.3g}), "
+            f"A gap divides some clusters from the rest (p = {findings.comparisons[k].widest.p:.3g}), "
             "but others run into each other."
         )
     else:
@@ -130,8 +138,8 @@ def _gap(findings: Findings, k: int) -> str:
         where = f"In a random sample of {findings.rows_used:,} rows, between the closest two"
     return (
         f"{where} clusters, the density of rows {_density(gap.ratio)}, and in {findings.nulls} similar data "
-        f"sets simulated without clusters it typically {_density(gap.null_ratio, brief=True)} (p = {gap.p:.3g}"
-        f"{', allowing for the choice of k' if len(findings.comparisons) > 1 else ''})."
+        f"sets simulated without clusters it typically {_density(gap.null_ratio, brief=True)} "
+        f"(p = {gap.p:.3g}{', allowing for the choice of k' if len(findings.comparisons) > 1 else ''})."
     )
 
 

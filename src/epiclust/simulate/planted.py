@@ -18,7 +18,7 @@ def correlated_normal(seed: int, n: int = ROWS, d: int = 6) -> Planted:
 
 
 def skewed(seed: int, n: int = ROWS, d: int = 6) -> Planted:
-    """Log-normal columns that share a random scale, so the tails are dependent and the copula not Gaussian."""
+    """Log-normal columns that share a random scale: dependent tails, which no Gaussian copula has."""
     rng = np.random.default_rng(seed)
     amounts = np.exp(_factor_scores(rng, n, d) * rng.uniform(0.3, 1, d))
     return _unclustered(amounts / np.sqrt(rng.chisquare(8, (n, 1)) / 8))
@@ -67,7 +67,7 @@ def small_cluster(seed: int, n: int = ROWS, d: int = 6, separation: float = 8) -
 
 
 def binary_classes(seed: int, n: int = ROWS, d: int = 12, separation: float = 7) -> Planted:
-    """Two or three classes with independent flags. Any two differ in prevalence on two thirds of the flags."""
+    """Two or three classes with independent flags. Any two differ on two thirds of the flags."""
     rng = np.random.default_rng(seed)
     labels = _labels(rng, rng.uniform(1, 2, 2 + seed % 2), n)
     typical = (np.arange(d) % 3 == labels[:, None]) ^ (rng.random(d) < 0.5)

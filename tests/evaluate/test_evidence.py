@@ -1,0 +1,129 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from epiclust.cluster.procedure import Procedure
+from epiclust.evaluate import refit
+from epiclust.evaluate.evidence import Sample, resample, weigh
+from epiclust.methods import METHODS
+from epiclust.parallel import use_threads
+from epiclust.simulate import planted
+
+
+def analysis(x, method="kmeans", ks=(2, 3, 4), weights=None, som=None, options=None, **design):
+    if METHODS[method].needs == "scaled":
+        x = (x - x.mean(axis=0)) / x.std(axis=0)
+    procedure = Procedure(method, ks, options or {}, som)
+    sample = Sample(np.ascontiguousarray(x), np.ones(len(x)) if weights is None else weights, **design)
+    return procedure, sample, procedure.fit(sample.x, sample.weights)
+
+
+def evidence(parts, shards=1, bootstraps=10, nulls=19, choose_by=None):
+    resampled = [
+        resample(*parts, bootstraps=bootstraps, nulls=nulls, shard=shard, shards=shards)
+        for shard in reversed(range(shards))
+    ]
+    found = weigh(*parts, json.loads(json.dumps(resampled, allow_nan=False)), choose_by)
+    return json.loads(json.dumps(found, allow_nan=False))
+
+
+@pytest.mark.parametrize(
+    ("generate", "settings"),
+    [
+        (planted.well_separated, {}),
+        (planted.one_feature, {}),
+        (planted.small_cluster, {}),
+        (planted.binary_classes, {}),
+        (planted.well_separated, {"som": {}}),
+        (planted.well_separated, {"method": "flexible"}),
+        (planted.well_separated, {"method": "ward", "options": {"threshold": 20}}),
+        (planted.well_separated, {"method": "gmm", "options": {"models": ["EEE"]}}),
+        (planted.binary_classes, {"method": "latent_class", "ks": (1, 2, 3, 4)}),
+        (planted.diet_classes, {"method": "two_part"}),
+    ],
+)
+def test_planted_clusters_are_supported(generate, settings):
+    x, truth = generate(1)
+    found = evidence(analysis(x, **settings))
+    assert (found["verdict"], found["k"], found["p"]) == ("supported", truth.max() + 1, 0.05)
+
+
+@pytest.mark.parametrize(
+    ("generate", "method"),
+    [
+        (planted.correlated_normal, "kmeans"),
+        (planted.skewed, "ward"),
+        (planted.uniform, "kmeans"),
+        (planted.correlated_flags, "latent_class"),
+        (planted.zero_inflated_diets, "two_part"),
+    ],
+)
+def test_a_continuum_gives_no_evidence(generate, method):
+    found = evidence(analysis(generate(1)[0], method))
+    assert found["verdict"] == "none"
+    assert "no evidence at this sample size" in found["explanation"]
+
+
+def test_same_for_any_shards_threads_and_row_order():
+    x, _ = planted.well_separated(1, n=150, separation=3)
+    rng = np.random.default_rng(0)
+    columns = {"weights": rng.integers(3, size=150) * 1.0, "strata": np.arange(150) % 5}
+    columns["units"] = rng.integers(3, size=150)
+    procedure, sample, fits = analysis(x, **columns)
+    with use_threads(1):
+        expected = evidence((procedure, sample, fits))
+    assert evidence((procedure, sample, fits), shards=4) == expected
+    turned = Sample(sample.x[::-1].copy(), **{name: values[::-1].copy() for name, values in columns.items()})
+    assert evidence((procedure, turned, procedure.fit(turned.x, turned.weights))) == expected
+
+
+def test_clusters_that_are_sampling_units_are_less_certain_under_the_design():
+    x, truth = planted.well_separated(2)
+    free, designed = (evidence(analysis(x, ks=(4,), units=units), nulls=0) for units in (None, truth))
+    assert designed["by_k"][0]["stability"] < 0.9 < free["by_k"][0]["stability"]
+
+
+def test_large_data_are_sampled_and_say_so(monkeypatch):
+    monkeypatch.setattr(refit, "MOST_ROWS", 300)
+    found = evidence(analysis(planted.well_separated(1, n=1000)[0]))
+    assert (found["verdict"], found["k"], found["rows_used"]) == ("supported", 3, 300)
+    assert "sample of 300 rows" in found["explanation"]
+
+
+@pytest.mark.parametrize(("step", "verdict"), [(True, "supported"), (False, "none")])
+def test_contiguous_regions_need_a_step_and_not_a_gradient(step, verdict):
+    grid = np.arange(225).reshape(15, 15)
+    neighbours = np.vstack([np.column_stack([g[:-1].ravel(), g[1:].ravel()]) for g in (grid, grid.T)])
+    trend = 4.0 * (grid > 104) if step else grid / 25
+    x = trend.reshape(-1, 1) + np.random.default_rng(0).normal(size=(225, 3))
+    assert evidence(analysis(x, "ward", options={"neighbours": neighbours}))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("bootstraps", "nulls", "verdict"), [(0, 0, "none"), (5, 0, "none"), (0, 19, "weak")]
+)
+def test_without_evidence_nothing_is_supported(bootstraps, nulls, verdict):
+    found = evidence(analysis(planted.well_separated(1)[0]), bootstraps=bootstraps, nulls=nulls)
+    assert (found["verdict"], found["k"]) == (verdict, 3)
+    assert "not gathered" in found["explanation"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "ks"), [((5, 1), (1,)), ((5, 1), (1, 2, 5)), ((3, 2), (2,)), ((20, 90), (2, 3))]
+)
+@pytest.mark.parametrize(("method", "options"), [("kmeans", {}), ("ward", {"min_size": 1})])
+def test_tiny_and_wide_data(shape, ks, method, options):
+    found = evidence(analysis(np.random.default_rng(0).normal(size=shape), method, ks, options=options))
+    assert found["verdict"] == "none"
+    assert [row["k"] for row in found["by_k"]] == list(ks)
+
+
+def test_skewed_nutrients_are_a_continuum_and_smokers_are_not(data_dir):
+    diet = pd.read_sas(data_dir / "nhanes/DR1TOT_J.xpt")
+    nutrients = diet[["DR1TKCAL", "DR1TPROT", "DR1TVC", "DR1TCAFF", "DR1TALCO"]].dropna().round(6)
+    assert evidence(analysis(nutrients.to_numpy()[:2000]))["verdict"] == "none"
+    cotinine = pd.read_sas(data_dir / "nhanes/COT_J.xpt")[["LBXCOT"]].dropna()
+    found = evidence(analysis(np.log(cotinine.to_numpy()[:2000])))
+    assert (found["verdict"], found["k"]) == ("supported", 2)
