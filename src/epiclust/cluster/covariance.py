@@ -13,9 +13,9 @@ from epiclust.arrays import Floats, Ints
 from epiclust.cluster.em import Design, Progress, advance, expect
 from epiclust.cluster.matrices import (
     add_scaled,
+    cholesky,
     diagonalise,
     dot,
-    cholesky,
     invert,
     root_determinant,
     sweep,

@@ -59,7 +59,7 @@ def posterior(design: Design, coefficients: Floats, count: int) -> Floats:
     """Membership probabilities (rows × k) of the `count` rows of a design."""
     k = len(coefficients)
     shares = np.empty((len(design.blocks), k, BLOCK))
-    expect(design, coefficients, np.empty_like(coefficients), shares)
+    expect(design, np.array(coefficients, order="C"), np.empty((0, 0)), shares)
     return shares.transpose(0, 2, 1).reshape(-1, k)[:count]
 
 
@@ -76,8 +76,9 @@ def _add_terms(source: Floats, row: int, coefficients: Floats, feature: int, log
     """Add TILE features' terms to the log densities, two components at a time. `logs` has a spare row."""
     k = len(coefficients)
     for c in range(0, k, 2):
-        one, two = coefficients[c, feature:], coefficients[min(c + 1, k - 1), feature:]
-        a0, a1, a2, a3, b0, b1, b2, b3 = one[0], one[1], one[2], one[3], two[0], two[1], two[2], two[3]
+        t, f, other = coefficients, feature, min(c + 1, k - 1)
+        a0, a1, a2, a3 = t[c, f], t[c, f + 1], t[c, f + 2], t[c, f + 3]
+        b0, b1, b2, b3 = t[other, f], t[other, f + 1], t[other, f + 2], t[other, f + 3]
         for i in range(BLOCK):
             x0, x1, x2, x3 = source[row, i], source[row + 1, i], source[row + 2, i], source[row + 3, i]
             logs[c, i] = logs[c, i] + a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3
@@ -167,9 +168,9 @@ def _add_block(block: Floats, pairs: Ints, shares: Floats, sums: Floats, product
 
 @kernel(fastmath={"contract"})
 def expect(design: Design, coefficients: Floats, sums: Floats, shares: Floats) -> float:
-    """The log-likelihood. Fills `sums` (k × features) and `shares` (blocks × k × BLOCK)."""
-    logs, products, work = np.empty((len(sums) + 1, BLOCK)), np.empty((TILE, BLOCK)), np.zeros((3, BLOCK))
-    pairs = design.pairs
+    """The log-likelihood. Fills `shares` (blocks × k × BLOCK) and, unless empty, `sums` (k × features)."""
+    logs, work = np.empty((len(coefficients) + 1, BLOCK)), np.zeros((3, BLOCK))
+    pairs, products = design.pairs, np.empty((TILE, BLOCK))
     sums.fill(0.0)
     for b in range(len(design.blocks)):
         block = design.blocks[b]
@@ -180,7 +181,8 @@ def expect(design: Design, coefficients: Floats, sums: Floats, shares: Floats) -
             _multiply(block, pairs, first, products)
             _add_terms(products, np.int64(0), coefficients, len(block) + first, logs)
         _normalise(logs, design.weights[b], shares[b], work)
-        _add_block(block, pairs, logs, sums, products)
+        if len(sums):
+            _add_block(block, pairs, logs, sums, products)
     loglik = 0.0
     for i in range(BLOCK):
         loglik += work[2, i]
@@ -201,8 +203,9 @@ def sums_by_label(design: Design, labels: Ints, k: int) -> Floats:
 
 
 @kernel
-def likeliest(shares: Floats, labels: Ints) -> None:
-    """Fill `labels` with each row's most probable component."""
+def likeliest(shares: Floats, weights: Floats, labels: Ints) -> float:
+    """Fill `labels` with each row's most probable component; returns Σ weight · log of its probability."""
+    certainty = 0.0
     for row in range(len(labels)):
         b, i = row // BLOCK, row % BLOCK
         best, highest = 0, -1.0
@@ -210,6 +213,8 @@ def likeliest(shares: Floats, labels: Ints) -> None:
             best = c if shares[b, c, i] > highest else best
             highest = max(highest, shares[b, c, i])
         labels[row] = best
+        certainty += weights[b, i] * np.log(highest)
+    return certainty
 
 
 class Progress(NamedTuple):
@@ -222,7 +227,9 @@ class Progress(NamedTuple):
     state: Floats
 
 
-_STEPS_LEFT, _TOLERANCE, _PHASE, _LOGLIK, _REACH, _LEAP = range(6)
+# One iteration that gains this share of the tolerance ends a run without a leap.
+_STANDSTILL = 1e-3
+_STEPS_LEFT, _TOLERANCE, _PHASE, _LOGLIK, _REACH, _LEAP, _FIRST_LOGLIK = range(7)
 
 
 def new_progress(
@@ -230,7 +237,7 @@ def new_progress(
 ) -> Progress:
     """Run for about `steps` iterations, or until three gain less than `tolerance` in log-likelihood."""
     shares = np.empty((len(design.blocks), len(sums), BLOCK))
-    state = np.array([steps, tolerance, 0, -np.inf, accelerate, 1.0])
+    state = np.array([steps, tolerance, 0, -np.inf, accelerate, 1.0, 0.0])
     return Progress(sums.copy(), np.zeros(sums.shape), shares, np.array([sums, sums, sums]), state)
 
 
@@ -261,7 +268,10 @@ def advance(progress: Progress, units: Floats, loglik: float) -> bool:
         for f in range(width):
             trail[latest, c, f] = sums[c, f]
     if latest == 1:
+        state[_FIRST_LOGLIK] = loglik
         return True
+    if abs(loglik - state[_FIRST_LOGLIK]) <= state[_TOLERANCE] * _STANDSTILL:
+        return False
     if state[_STEPS_LEFT] <= 0 or abs(loglik - state[_LOGLIK]) <= state[_TOLERANCE]:
         return False
     state[_LOGLIK] = loglik

@@ -17,7 +17,14 @@ from epiclust.cluster.gmm_models import (
     simplest_equivalent,
 )
 from epiclust.cluster.gmm_search import Task, search
-from epiclust.cluster.mixture import FINE, MOST_STEPS, Run, bic, require_memory, rows_to_fit, scores
+from epiclust.cluster.mixture import (
+    FINE,
+    MOST_STEPS,
+    Run,
+    require_memory,
+    rows_to_fit,
+    scores,
+)
 from epiclust.errors import InputError
 from epiclust.parallel import spread
 
@@ -67,16 +74,9 @@ def fit_with_table(
     ]
     full = sum(k for k, name in tasks if not is_diagonal(name))
     require_memory(8 * full * d * d, f"Full covariances of {d:,} features", "Use the models ending in I.")
-    sample = Sample(rows, totals, [name for _, name in tasks], prior)
 
     def describe(task: Task, run: Run) -> dict[str, Any]:
-        shares = posterior(sample.designs[is_diagonal(task[1])], run.coefficients, len(rows))
-        return scores(run.loglik, parameter_count(task[1], task[0], d), shares, totals)
-
-    def score(task: Task, run: Run) -> float:
-        if criterion == "icl":
-            return describe(task, run)["icl"]
-        return bic(run.loglik, parameter_count(task[1], task[0], d), totals)
+        return scores(run, parameter_count(task[1], task[0], d), totals)
 
     def finish(k: int) -> tuple[Fit | None, list[dict[str, Any]]]:
         own = {task: run for task, run in runs.items() if task[0] == k}
@@ -108,7 +108,8 @@ def fit_with_table(
             resample_options={"models": [name], "starts": min(starts or RESAMPLE_STARTS, RESAMPLE_STARTS)},
         ), table
 
-    runs = search(sample, tasks, seed, starts or DEFAULT_STARTS, score)
+    sample = Sample(rows, totals, [name for _, name in tasks], prior)
+    runs = search(sample, tasks, seed, starts or DEFAULT_STARTS, lambda *run: describe(*run)[criterion])
     results = spread(finish, ks)
     fits = {k: result for k, (result, _) in zip(ks, results, strict=True) if result is not None}
     if not fits:
@@ -132,7 +133,7 @@ def _model(sample: Sample, run: Run, diagonal: bool) -> Model:
 
 def probabilities(model: Model, x: Floats) -> Floats:
     design = gaussian_design(x - model["centre"], np.ones(len(x)), "variances" in model)
-    return posterior(design, np.array(model["coefficients"]), len(x))
+    return posterior(design, model["coefficients"], len(x))
 
 
 def assign(model: Model, x: Floats) -> Ints:

@@ -1,6 +1,7 @@
 """The 14 Gaussian covariance models: their names, parameter counts and priors, and EM for one of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +15,8 @@ from epiclust.errors import InputError, listing
 MODELS = ("EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV")
 GREVE_MODELS = tuple(name for name in MODELS if name not in ("VEE", "EVE", "VVE", "EVV"))
 _SHRINKAGE = 0.01
+# A small component with less than this share of the usual variance has collapsed.
+_THIN = 0.01
 
 
 def model_names(models: str | Sequence[str]) -> tuple[str, ...]:
@@ -51,9 +54,11 @@ def gaussian_design(centred: Floats, weights: Floats, diagonal: bool) -> Design:
 class Sample:
     """Distinct weighted rows, ready for EM under any of `names`."""
 
-    def __init__(self, rows: Floats, weights: Floats, names: Sequence[str], prior: bool = False) -> None:
+    def __init__(
+        self, rows: Floats, weights: Floats, names: Sequence[str], prior: bool = False, centred: bool = False
+    ) -> None:
         # The median, unlike the mean, stays among the bulk of the rows when a few lie far away.
-        self.centre = np.median(rows, axis=0)
+        self.centre = np.zeros(rows.shape[1]) if centred else np.median(rows, axis=0)
         self.rows, self.weights, self.prior = rows - self.centre, weights, prior
         self.total = float(weights.sum())
         self.mean = np.average(self.rows, axis=0, weights=weights)
@@ -65,7 +70,7 @@ class Sample:
         """EM from a partition. `tolerance` is per unit of weight."""
         d = self.rows.shape[1]
         sets_of_axes = {"EVE": 1, "VVE": 1, "EEV": k, "VEV": k}.get(name, 0)
-        sums = sums_by_label(self.designs[is_diagonal(name)], labels, k)
+        sums = sums_by_label(self.designs[is_diagonal(name)], labels.astype(np.int64), k)
         return self._climb(name, sums, np.zeros((sets_of_axes, d, d)), steps, tolerance)
 
     def resume(self, name: str, run: Run, steps: int, tolerance: float) -> Run:
@@ -77,13 +82,22 @@ class Sample:
         # Under a prior the likelihood may fall, so it cannot vouch for a leap.
         progress = new_progress(design, sums, steps, tolerance * self.total, accelerate=not self.prior)
         loglik = iterate(design, self._structure(name, k), progress, fitted)
-        return finished_run(progress, loglik, fitted, count, self._fewest_rows(name, k))
+        run = finished_run(design, progress, loglik, fitted, count)
+        return replace(run, status="collapsed") if run.status == "ok" and self._collapsed(name, run) else run
 
-    def _fewest_rows(self, name: str, k: int) -> int:
-        """One more row than a component needs for its own part of the covariance to be estimable."""
-        if k == 1 or self.prior or "V" not in name:
-            return 1
-        return self.rows.shape[1] + 2 if name[2] == "V" or name[1:] == "VE" else 3
+    def _collapsed(self, name: str, run: Run) -> bool:
+        """Whether a component has too few rows for its own part of the covariance, or few and nearly flat."""
+        if len(run.sizes) == 1 or self.prior or "V" not in name:
+            return False
+        fewest = self.rows.shape[1] + 2 if name[1:] in ("VE", "VV") else 3
+        few = run.sizes < 2 * fewest + 4
+        if run.sizes.min() < fewest or not few.any():
+            return bool(few.any())
+        left, right = self.designs[is_diagonal(name)].pairs.T
+        # A square's coefficient is −½ over the variance of its feature given the others.
+        log_variances = -np.log(-run.coefficients[:, -len(left) :][:, (left == right) & (left > 0)])
+        usual = np.average(log_variances, axis=0, weights=run.sums[:, 0])
+        return bool((log_variances[few] - usual).min() < np.log(_THIN))
 
     @cached_property
     def _covariance(self) -> Floats:

@@ -8,10 +8,11 @@ import numpy as np
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster import kmeans
 from epiclust.cluster.gmm_models import Sample
-from epiclust.cluster.mixture import MOST_STEPS, ROUGH, Run, best_of, continue_best
+from epiclust.cluster.mixture import MOST_STEPS, ROUGH, Run, best_of, continue_best, thinned
 from epiclust.parallel import spread
 
 Task = tuple[int, str]
+Score = Callable[[Task, Run], float]
 _SHORT_STEPS = 8
 _CONTENDERS = 3
 _KMEANS_STARTS = 5
@@ -89,25 +90,35 @@ class Partitions:
         labels[members[np.argsort(order, kind="stable")[: int(np.ceil(share * len(members)))]]] = new
 
 
-def search(
-    sample: Sample, tasks: Sequence[Task], seed: int, starts: int, score: Callable[[Task, Run], float]
-) -> dict[Task, Run]:
+def search(sample: Sample, tasks: Sequence[Task], seed: int, starts: int, score: Score) -> dict[Task, Run]:
     """The best run of each (k, model). With one start, that is plain EM from k-means."""
+    few = thinned(sample.weights)
+    if few is None:
+        return _contests(sample, tasks, seed, starts, score)
+    trial = Sample(sample.rows[few[0]], few[1], [name for _, name in tasks], sample.prior, centred=True)
+    trials = _contests(trial, tasks, seed, starts, score)
+    # A feature that rarely varies may be constant in the trial rows alone.
+    singular = [task for task in tasks if trials[task].status == "singular"]
+    rest = [task for task in tasks if task not in singular]
+    resumed = spread(lambda task: sample.resume(task[1], trials[task], MOST_STEPS, ROUGH), rest)
+    return dict(zip(rest, resumed, strict=True)) | _contests(sample, singular, seed, 1, score)
+
+
+def _contests(sample: Sample, tasks: Sequence[Task], seed: int, starts: int, score: Score) -> dict[Task, Run]:
+    """Every model gets three starts and the leaders' partitions; the leaders get the rest, then rearrangements."""
     partitions = Partitions(sample, seed)
     ks = sorted({k for k, _ in tasks}, reverse=True)
     numbered = [(k, number) for k in ks for number in range(starts if k > 1 else 1)]
     fresh = dict(zip(numbered, spread(lambda item: partitions.fresh(*item), numbered), strict=True))
     runs: dict[Task, Run] = {}
 
-    def improve(entries: dict[Task, list[Ints]], wanted: int) -> None:
+    def improve(entries: dict[Task, list[Ints]]) -> None:
         def contest(task: Task) -> Run:
             k, name = task
-            steps = MOST_STEPS if len(entries[task]) <= wanted else _SHORT_STEPS
+            steps = MOST_STEPS if len(entries[task]) == 1 else _SHORT_STEPS
             trials = [sample.start(name, labels, k, steps, ROUGH) for labels in entries[task]]
             if steps == _SHORT_STEPS:
-                trials = [
-                    continue_best(trials, lambda run: sample.resume(name, run, MOST_STEPS, ROUGH), wanted)
-                ]
+                trials = [continue_best(trials, lambda run: sample.resume(name, run, MOST_STEPS, ROUGH))]
             return best_of([runs[task], *trials] if task in runs else trials)
 
         # The longest tasks first, so that the threads finish together.
@@ -120,11 +131,11 @@ def search(
         fitted = [task for task in tasks if task[0] == k and runs[task].status == "ok"]
         return sorted(fitted, key=lambda task: -score(task, runs[task]))
 
-    improve({task: [fresh[task[0], 0]] for task in tasks}, 1)
+    improve({task: [fresh[task[0], 0]] for task in tasks})
     tasks, ks = [task for task in tasks if task[0] > 1], [k for k in ks if k > 1]
     if starts == 1:
         return runs
-    improve({(k, name): [fresh[k, number] for number in range(1, min(starts, 3))] for k, name in tasks}, 1)
+    improve({(k, name): [fresh[k, number] for number in range(1, min(starts, 3))] for k, name in tasks})
     leaders = {k: ranked(k)[:_CONTENDERS] for k in ks}
     entries = {}
     for task in tasks:
@@ -132,12 +143,12 @@ def search(
         entries[task] = [runs[other].labels for other in leaders[k][:2] if other != task]
         if task in leaders[k] or runs[task].status != "ok":
             entries[task] += [fresh[k, number] for number in range(3, starts)]
-    improve(entries, 1)
+    improve(entries)
     for turn in range(starts // 4):
         entries = {}
         for k in ks:
             rng, leading = np.random.default_rng([seed, k, starts, turn]), ranked(k)[:2]
             for task in leading:
                 entries[task] = [partitions.rearranged(runs[task].labels, k, rng) for _ in range(4)]
-        improve(entries, 1)
+        improve(entries)
     return runs

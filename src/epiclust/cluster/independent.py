@@ -6,8 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.em import BLOCK, Design, Progress, advance, expect, new_progress
-from epiclust.cluster.mixture import FINE, MOST_STEPS, ROUGH, Run, best_of, continue_best, finished_run
+from epiclust.cluster.em import BLOCK, Design, Progress, advance, expect, make_design, new_progress
+from epiclust.cluster.fit import Fit, Model
+from epiclust.cluster.mixture import (
+    FINE,
+    MOST_STEPS,
+    ROUGH,
+    Run,
+    continue_best,
+    finished_run,
+    scores,
+    thinned,
+)
 from epiclust.compiled import kernel
 from epiclust.errors import InputError
 from epiclust.parallel import spread
@@ -15,7 +25,7 @@ from epiclust.parallel import spread
 DEFAULT_STARTS = 40
 RESAMPLE_STARTS = 6
 _SHORT_STEPS = 11
-_STARTS_PER_TASK = 8
+_STARTS_PER_HEAT = 8
 _LOG_2PI = float(np.log(2 * np.pi))
 
 
@@ -89,42 +99,69 @@ def _iterate(design: Design, variables: Variables, progress: Progress, fitted: E
             return loglik
 
 
+class _Table:
+    """Distinct weighted rows of features, ready for EM."""
+
+    def __init__(self, columns: np.ndarray, weights: Floats, variables: Variables) -> None:
+        self.design, self.weights, self.variables = make_design(columns, weights), weights, variables
+        self.total = weights.sum()
+        self.overall = np.einsum("bfi,bi->f", self.design.blocks, self.design.weights) / self.total
+
+    def random_start(self, k: int, rng: np.random.Generator) -> Floats:
+        """Sums that put each component half way from the overall mean to a random row."""
+        rows = rng.choice(len(self.weights), k, replace=False, p=self.weights / self.total)
+        return (self.overall + self.design.blocks[rows // BLOCK, :, rows % BLOCK]) * self.total / (2 * k)
+
+    def climb(self, sums: Floats, steps: int, tolerance: float) -> Run:
+        edges, _, floors = self.variables
+        k, categories, d = len(sums), edges[-1] + len(edges) - 2, len(floors)
+        progress = new_progress(self.design, sums, steps, tolerance * self.total)
+        fitted = Estimates(np.empty(k), np.empty((k, categories)), np.empty((k, d)), np.empty((k, d)))
+        loglik = _iterate(self.design, self.variables, progress, fitted)
+        return finished_run(self.design, progress, loglik, fitted, len(self.weights))
+
+
 def search(
-    design: Design, variables: Variables, ks: Sequence[int], weights: Floats, seed: int, starts: int | None
+    columns: np.ndarray,
+    weights: Floats,
+    variables: Variables,
+    ks: Sequence[int],
+    seed: int,
+    starts: int | None,
 ) -> dict[int, Run]:
     """The best run for each k that has one in which every component holds a row."""
-    total, starts = weights.sum(), starts or DEFAULT_STARTS
-    overall = np.einsum("bfi,bi->f", design.blocks, design.weights) / total
-    categories, d = variables.edges[-1] + len(variables.edges) - 2, len(variables.variance_floors)
-
-    def climb(sums: Floats, steps: int, tolerance: float) -> Run:
-        k = len(sums)
-        progress = new_progress(design, sums, steps, tolerance * total)
-        fitted = Estimates(np.empty(k), np.empty((k, categories)), np.empty((k, d)), np.empty((k, d)))
-        return finished_run(progress, _iterate(design, variables, progress, fitted), fitted, len(weights))
+    table, few, starts = _Table(columns, weights, variables), thinned(weights), starts or DEFAULT_STARTS
+    trial = table if few is None else _Table(columns[few[0]], few[1], variables)
 
     def heat(task: tuple[int, int]) -> Run:
-        """Each start puts its components part of the way from the overall mean to random rows."""
         k, first = task
-        rng, runs = np.random.default_rng([seed, k, first]), []
-        for _ in range(min(_STARTS_PER_TASK, starts - first)):
-            rows = rng.choice(len(weights), k, replace=False, p=weights / total)
-            features = design.blocks[rows // BLOCK, :, rows % BLOCK]
-            runs.append(climb((overall + 0.5 * (features - overall)) * total / k, _SHORT_STEPS, ROUGH))
-        return continue_best(runs, lambda run: climb(run.sums, MOST_STEPS, ROUGH / 10), 1)
+        rng, count = np.random.default_rng([seed, k, first]), min(_STARTS_PER_HEAT, starts - first)
+        runs = [trial.climb(trial.random_start(k, rng), _SHORT_STEPS, ROUGH) for _ in range(count)]
+        return continue_best(runs, lambda run: trial.climb(run.sums, MOST_STEPS, ROUGH / 10))
 
-    def polish(k: int) -> Run:
-        run = best_of(run for task, run in zip(tasks, heats, strict=True) if task[0] == k)
-        polished = climb(run.sums, MOST_STEPS, FINE) if run.status == "ok" else run
-        return polished if polished.status == "ok" else run
+    def final(k: int) -> Run:
+        winners = [run for task, run in zip(tasks, heats, strict=True) if task[0] == k]
+        return continue_best(winners, lambda run: table.climb(run.sums, MOST_STEPS, FINE))
 
     descending = sorted(set(ks), reverse=True)
-    tasks = [(k, first) for k in descending for first in range(0, starts if k > 1 else 1, _STARTS_PER_TASK)]
+    tasks = [(k, first) for k in descending for first in range(0, starts if k > 1 else 1, _STARTS_PER_HEAT)]
     heats = spread(heat, tasks)
-    runs = dict(zip(descending, spread(polish, descending), strict=True))
+    runs = dict(zip(descending, spread(final, descending), strict=True))
     if all(run.status != "ok" for run in runs.values()):
         raise InputError(f"Every fit with k = {min(ks)} or more left a cluster with no rows. Lower k.")
     return {k: runs[k] for k in ks if runs[k].status == "ok"}
+
+
+def as_fit(run: Run, model: Model, shares: Floats, free: int, weights: Floats, starts: int | None) -> Fit:
+    """`free` counts the parameters of one component."""
+    k = len(run.sums)
+    return Fit(
+        shares.argmax(axis=1),
+        model,
+        scores(run, k * free + k - 1, weights),
+        shares,
+        resample_options={"starts": min(starts or RESAMPLE_STARTS, RESAMPLE_STARTS)},
+    )
 
 
 def surprise_deviations(surprise: Floats, signs: Floats) -> tuple[Floats, Floats]:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.em import make_design
 from epiclust.cluster.fit import Fit, Model
-from epiclust.cluster.independent import RESAMPLE_STARTS, Variables, search, surprise_deviations
-from epiclust.cluster.mixture import require_memory, rows_to_fit, scores
+from epiclust.cluster.independent import Variables, as_fit, search, surprise_deviations
+from epiclust.cluster.mixture import require_memory, rows_to_fit
 
 _LEAST_PROBABILITY = 1e-10
 
@@ -33,19 +32,12 @@ def fit(
     variables = Variables(edges - np.arange(len(edges)) + 1, _LEAST_PROBABILITY, np.empty(0))
     coding = {"categories": np.concatenate(levels), "edges": edges}
     places, fits = _places(coding, x), {}
-    for k, run in search(make_design(flags, totals), variables, ks, totals, seed, starts).items():
+    for k, run in search(flags, totals, variables, ks, seed, starts).items():
         model = coding | {
             "probabilities": run.parameters.probabilities,
             "proportions": run.parameters.proportions,
         }
-        shares = _posterior(model, places)
-        fits[k] = Fit(
-            shares.argmax(axis=1),
-            model,
-            scores(run.loglik, k * flags.shape[1] + k - 1, shares, weights),
-            shares,
-            resample_options={"starts": min(starts or RESAMPLE_STARTS, RESAMPLE_STARTS)},
-        )
+        fits[k] = as_fit(run, model, _posterior(model, places), flags.shape[1], totals, starts)
     return fits
 
 

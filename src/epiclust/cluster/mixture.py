@@ -7,25 +7,32 @@ from typing import Any
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.em import Progress, likeliest
+from epiclust.cluster.em import Design, Progress, likeliest
 from epiclust.cluster.rows import weighted_rows
 from epiclust.errors import InputError
 from epiclust.machine import physical_memory
 
 MOST_STEPS = 2000
+SEARCH_ROWS = 8000
 # Gains in log-likelihood, per unit of weight, at which EM stops: while searching, and for the fit returned.
 ROUGH, FINE = 1e-4, 1e-7
 
 
 @dataclass(frozen=True)
 class Run:
-    """Where a run of EM stopped. `status` is "ok", "singular" or "collapsed"."""
+    """Where a run of EM stopped.
+
+    `status` is "ok", "singular" or "collapsed". `certainty` is Σ weight · log(highest probability), and
+    `sizes` counts the distinct rows that have each label.
+    """
 
     loglik: float
+    certainty: float
     status: str
     sums: Floats
     coefficients: Floats
     labels: Ints
+    sizes: Ints
     parameters: Any
 
     @property
@@ -33,32 +40,42 @@ class Run:
         return self.status == "ok", self.loglik
 
 
-def finished_run(progress: Progress, loglik: float, parameters: Any, count: int, fewest_rows: int = 1) -> Run:
-    """A run on `count` distinct rows has collapsed if some component is likeliest for under `fewest_rows`."""
-    labels, status = np.zeros(count, np.int64), "singular"
-    if np.isfinite(loglik):
-        likeliest(progress.shares, labels)
-        status = (
-            "ok" if np.bincount(labels, minlength=len(progress.sums)).min() >= fewest_rows else "collapsed"
-        )
-    else:
-        loglik = -np.inf
-    return Run(loglik, status, progress.sums, progress.coefficients, labels, parameters)
+def finished_run(design: Design, progress: Progress, loglik: float, parameters: Any, count: int) -> Run:
+    """The outcome of EM on a design of `count` rows. A component that labels no row has collapsed."""
+    sums, coefficients, shares = progress[:3]
+    if not np.isfinite(loglik):
+        nothing = np.empty(0, np.int64)
+        return Run(-np.inf, -np.inf, "singular", sums, coefficients, nothing, nothing, parameters)
+    labels = np.empty(count, np.int64)
+    certainty = likeliest(shares, design.weights, labels)
+    sizes = np.bincount(labels, minlength=len(sums))
+    status, compact = "ok" if sizes.all() else "collapsed", labels.astype(np.min_scalar_type(len(sums)))
+    return Run(loglik, certainty, status, sums, coefficients, compact, sizes, parameters)
+
+
+def thinned(weights: Floats) -> tuple[Ints, Floats] | None:
+    """Evenly spaced rows of a large table and the weights that they stand for, on which to try starts."""
+    if len(weights) <= 2 * SEARCH_ROWS:
+        return None
+    reached = np.cumsum(weights)
+    step = reached[-1] / SEARCH_ROWS
+    rows, hits = np.unique(
+        np.searchsorted(reached, (np.arange(SEARCH_ROWS) + 0.5) * step), return_counts=True
+    )
+    return (rows, hits * step) if len(rows) > SEARCH_ROWS // 4 else None
 
 
 def best_of(runs: Iterable[Run]) -> Run:
     return max(runs, key=lambda run: run.merit)
 
 
-def continue_best(runs: list[Run], climb: Callable[[Run], Run], wanted: int) -> Run:
-    """Continue short runs, the most promising first, until `wanted` of them have ended well."""
+def continue_best(runs: list[Run], climb: Callable[[Run], Run]) -> Run:
+    """Continue unfinished runs, the most promising first, until one ends well."""
     ended: list[Run] = []
     for run in sorted(runs, key=lambda run: run.merit, reverse=True):
-        if ended and run.status != "ok":
+        if ended and (ended[-1].status == "ok" or run.status != "ok"):
             break
         ended.append(run if run.status == "singular" else climb(run))
-        if sum(end.status == "ok" for end in ended) == wanted:
-            break
     return best_of(ended)
 
 
@@ -77,12 +94,7 @@ def require_memory(numbers: int, what: str, remedy: str) -> None:
         raise InputError(f"{what} would need {8 * numbers / 1e9:,.0f} GB of memory. {remedy}")
 
 
-def bic(loglik: float, parameters: int, weights: Floats) -> float:
+def scores(run: Run, parameters: int, weights: Floats) -> dict[str, Any]:
     """Larger is better. The number of rows is the sum of the weights."""
-    return float(2 * loglik - parameters * np.log(weights.sum()))
-
-
-def scores(loglik: float, parameters: int, probabilities: Floats, weights: Floats) -> dict[str, Any]:
-    value = bic(loglik, parameters, weights)
-    icl = value + 2 * float((weights * np.log(probabilities.max(axis=1))).sum())
-    return {"bic": value, "icl": icl, "loglik": float(loglik), "parameters": int(parameters)}
+    bic = float(2 * run.loglik - parameters * np.log(weights.sum()))
+    return {"bic": bic, "icl": bic + 2 * run.certainty, "loglik": float(run.loglik), "parameters": parameters}

@@ -1,18 +1,38 @@
 """A mixture for true zeros: per food and cluster, a chance of consuming and a log-normal amount."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.em import Design, make_design, posterior
+from epiclust.cluster.em import make_design, posterior
 from epiclust.cluster.fit import Fit, Model
-from epiclust.cluster.independent import RESAMPLE_STARTS, Variables, search, surprise_deviations
-from epiclust.cluster.mixture import rows_to_fit, scores
+from epiclust.cluster.independent import Variables, as_fit, search, surprise_deviations
+from epiclust.cluster.mixture import rows_to_fit
 from epiclust.errors import InputError
 
 _LEAST_PROBABILITY = 1e-6
 _LEAST_VARIANCE = 0.05
+_MOST_ANSWERS = 32
+
+
+class _Food(NamedTuple):
+    """How a food's amounts are read, as logs of amount ∕ `reference` with mean `centre` and SD `scale`.
+
+    A food with few distinct amounts has `answers` (padded with infinity). Each stands for an interval of logs
+    that reaches half way to its neighbours, and has a midpoint and a variance.
+    """
+
+    reference: float
+    centre: float
+    scale: float
+    variance_floor: float
+    varies: bool
+    answers: Floats
+    midpoints: Floats
+    rounding: Floats
 
 
 def fit(
@@ -21,15 +41,21 @@ def fit(
     """The model holds `proportions` and, k × foods, `consuming`, `log_means` and `log_variances`."""
     _refuse_negative(x)
     rows, totals = rows_to_fit(x, ks, weights, starts)
-    reference, centre, scale, floors, varies = np.array([_describe(column, totals) for column in rows.T]).T
-    coding = {"reference": reference, "centre": centre, "scale": scale}
-    variables = Variables(np.arange(x.shape[1] + 1) + 1, _LEAST_PROBABILITY, floors)
+    foods = [_describe(column, totals) for column in rows.T]
+    coding = dict(zip(_Food._fields, map(np.array, zip(*foods, strict=True)), strict=True))
+    reference, centre, scale, varies = (
+        coding["reference"],
+        coding["centre"],
+        coding["scale"],
+        coding.pop("varies"),
+    )
+    variables = Variables(np.arange(x.shape[1] + 1) + 1, _LEAST_PROBABILITY, coding.pop("variance_floor"))
     consumed = rows > 0
     free = int((consumed.any(axis=0) & ~consumed.all(axis=0)).sum() + 2 * varies.sum())
     # From the density of standardised logs to that of the amounts themselves.
     jacobian = -(totals[:, None] * np.log(np.where(consumed, rows * scale, 1))).sum()
-    everyone, fits = _design(coding, x, np.ones(len(x))), {}
-    for k, run in search(_design(coding, rows, totals), variables, ks, totals, seed, starts).items():
+    everyone, fits = make_design(_features(coding, x), np.ones(len(x))), {}
+    for k, run in search(_features(coding, rows), totals, variables, ks, seed, starts).items():
         model = coding | {
             "coefficients": run.coefficients,
             "proportions": run.parameters.proportions,
@@ -38,13 +64,7 @@ def fit(
             "log_variances": scale**2 * run.parameters.variances,
         }
         shares = posterior(everyone, run.coefficients, len(x))
-        fits[k] = Fit(
-            shares.argmax(axis=1),
-            model,
-            scores(run.loglik + jacobian, k * free + k - 1, shares, weights),
-            shares,
-            resample_options={"starts": min(starts or RESAMPLE_STARTS, RESAMPLE_STARTS)},
-        )
+        fits[k] = as_fit(replace(run, loglik=run.loglik + jacobian), model, shares, free, totals, starts)
     return fits
 
 
@@ -55,41 +75,51 @@ def _refuse_negative(x: Floats) -> None:
         )
 
 
-def _describe(amounts: Floats, weights: Floats) -> tuple[float, float, float, float, bool]:
-    """A food's reference amount; the mean and SD of log(amount ∕ reference); its floor; whether it varies.
-
-    A component on one repeated value would have unbounded density. The floor, a share of the overall
-    variance, allows it no more than it would get if the value stood for the interval that it rounds.
-    """
+def _describe(amounts: Floats, weights: Floats) -> _Food:
+    """A component on one repeated amount would have unbounded density. Intervals and a floor prevent it."""
     values, place = np.unique(amounts[amounts > 0], return_inverse=True)
-    if len(values) < 2:
-        return values[0] if len(values) else 1.0, 0.0, 1.0, 1.0, False
+    answers, midpoints, rounding = (
+        np.full(_MOST_ANSWERS, np.inf),
+        np.zeros(_MOST_ANSWERS),
+        np.zeros(_MOST_ANSWERS),
+    )
+    count = len(values)
+    if count < 2:
+        return _Food(values[0] if count else 1.0, 0.0, 1.0, 1.0, False, answers, midpoints, rounding)
     shares = np.bincount(place, weights[amounts > 0])
     shares /= shares.sum()
-    reference = values[len(values) // 2]
-    logs = np.log(values / reference)
+    reference = values[count // 2]
+    logs, floor = np.log(values / reference), max(_LEAST_VARIANCE, shares.max() ** 2)
+    within = 0.0
+    if count <= _MOST_ANSWERS:
+        padded = np.pad(logs, 1, mode="reflect", reflect_type="odd")
+        bounds = (padded[1:] + padded[:-1]) / 2
+        answers[:count], logs, floor = values, (bounds[1:] + bounds[:-1]) / 2, _LEAST_VARIANCE
+        midpoints[:count], rounding[:count] = logs, np.diff(bounds) ** 2 / 12
+        within = (shares * rounding[:count]).sum()
     centre = (shares * logs).sum()
-    scale = np.sqrt((shares * (logs - centre) ** 2).sum())
-    step = (shares * np.gradient(logs)).sum() / scale
-    return (
-        reference,
-        centre,
-        scale,
-        min(max(_LEAST_VARIANCE, step**2 / (2 * np.pi), shares.max() ** 2), 1),
-        True,
-    )
+    scale = np.sqrt((shares * (logs - centre) ** 2).sum() + within)
+    return _Food(reference, centre, scale, floor, True, answers, midpoints, rounding)
 
 
-def _design(model: Model, x: Floats, weights: Floats) -> Design:
+def _features(model: Model, x: Floats) -> Floats:
+    """Whether each food is consumed, then the standardised log amounts, then their expected squares."""
     consumed = x > 0
-    logs = np.log(np.where(consumed, x / model["reference"], 1))
+    logs, rounding = np.log(np.where(consumed, x / model["reference"], 1)), np.zeros(x.shape)
+    for j in np.flatnonzero(np.isfinite(model["answers"][:, 0])):
+        place = np.searchsorted(model["answers"][j, :-1], x[:, j])
+        known = model["answers"][j, place] == x[:, j]
+        logs[known, j], rounding[known, j] = (
+            model["midpoints"][j, place[known]],
+            model["rounding"][j, place[known]],
+        )
     values = consumed * (logs - model["centre"]) / model["scale"]
-    return make_design(np.hstack([consumed, values, values**2]), weights)
+    return np.hstack([consumed, values, values**2 + consumed * rounding / model["scale"] ** 2])
 
 
 def probabilities(model: Model, x: Floats) -> Floats:
     _refuse_negative(x)
-    return posterior(_design(model, x, np.ones(len(x))), np.array(model["coefficients"]), len(x))
+    return posterior(make_design(_features(model, x), np.ones(len(x))), model["coefficients"], len(x))
 
 
 def assign(model: Model, x: Floats) -> Ints:

@@ -71,7 +71,7 @@ class _Mixture(BaseEstimator):
         return self.predict_proba(X).argmax(axis=1)
 
 
-class GaussianMixture(_Mixture, ClusterMixin):
+class GaussianMixture(ClusterMixin, _Mixture):
     """The best Gaussian mixture over `n_components` (one number or several) and covariance `models`.
 
     `models` is "all", "greve", a name such as "VVV", or a list of names. `criterion` is "bic" or "icl".
@@ -101,6 +101,8 @@ class GaussianMixture(_Mixture, ClusterMixin):
         self.prior = prior
 
     def _fit_each(self, x: Floats, ks: list[int], weights: Floats, seed: int) -> tuple[dict[int, Fit], Table]:
+        if len(x) == 1:
+            raise InputError("A variance cannot be estimated from one sample. Give more rows.")
         return gmm.fit_with_table(x, ks, weights, seed, self.models, self.criterion, self.prior, self.n_init)
 
     def _keep(self, best: Fit) -> None:
