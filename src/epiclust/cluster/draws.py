@@ -77,9 +77,9 @@ def random_centres(x: Floats, cumulative: Floats, k: int, stream: np.ndarray) ->
 
 
 @kernel
-def spread_centres(x: Floats, weights: Floats, k: int, stream: np.ndarray) -> Floats:
+def spread_centres(x: Floats, tiles: Floats, weights: Floats, k: int, stream: np.ndarray) -> Floats:
     """Greedy k-means++: of a few rows drawn by weight × squared distance, keep the one that helps most."""
-    tiles, centres, cumulative = tiled(x), np.empty((k, x.shape[1])), np.empty(len(x))
+    centres, cumulative = np.empty((k, x.shape[1])), np.empty(len(x))
     padded, closest = np.zeros(len(tiles) * WIDTH), np.zeros(len(tiles) * WIDTH)
     for i in range(len(x)):
         padded[i], closest[i] = weights[i], np.inf
@@ -134,7 +134,8 @@ def importance_sample(x: Floats, weights: Floats, k: int, size: int, seed: int) 
     """
     rng = np.random.default_rng([seed, k])
     pilot = np.sort(rng.choice(len(x), size, replace=False))
-    labels, squares, _ = two_nearest(x, spread_centres(x[pilot], weights[pilot], k, streams(1, seed)[0]))
+    rough = spread_centres(x[pilot], tiled(x[pilot]), weights[pilot], k, streams(1, seed)[0])
+    labels, squares, _ = two_nearest(x, rough)
     errors = weights * squares
     shares = weights / (k * np.bincount(labels, weights)[labels]) + errors / (errors.sum() or 1) + 1 / len(x)
     chances = np.fmin(shares * size / 3, 1)

@@ -11,7 +11,7 @@ from epiclust.cluster.centres import assign, deviations
 from epiclust.cluster.draws import pass_length, shuffled_pass
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.kdtree import build_tree, filtered_steps
-from epiclust.cluster.lloyd import descend
+from epiclust.cluster.lloyd import converge
 from epiclust.cluster.nearest import nearest_in_turn, pull_towards, tiled, untiled
 from epiclust.cluster.restarts import Rows, Strategy, fit_each
 from epiclust.compiled import kernel
@@ -42,14 +42,13 @@ def mashor_rates(k: int, most: int) -> Floats:
 
 def adapted(x: Floats, weights: Floats, centres: Floats, stream: np.ndarray, decay: str) -> Floats:
     """The centres after the centroid step and the online passes, each in a new order."""
-    k, length, centres = len(centres), pass_length(weights), centres.copy()
-    descend(x, weights, centres, np.empty(len(x), np.int64), 1, 0.0)
+    k, length = len(centres), pass_length(weights)
     if decay == "pass":
         schedule = (np.full(length, rate) for rate in mashor_rates(k, PASSES))
     else:
         by_record = mashor_rates(k, PASSES * length)
         schedule = (by_record[start : start + length] for start in range(0, len(by_record), length))
-    tiles = tiled(centres)
+    tiles = tiled(converge(x, weights, centres, max_iter=1).centres)
     for rates in schedule:
         _adapt_pass(x, shuffled_pass(weights, length, stream)[: len(rates)], tiles, rates)
     return untiled(tiles, k)

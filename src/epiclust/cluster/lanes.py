@@ -17,32 +17,34 @@ from epiclust.arrays import Floats
 from epiclust.compiled import kernel
 
 WIDTH = 32
+# A part of a tile, for arithmetic that has too many operands to keep whole tiles in registers.
+STRIP = 8
 
 # For code that only other kernels call and that allocates nothing: threads would fight over the reference
 # counts of shared arrays, and wrappers for Python take time to compile.
 inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 _DOUBLE, _INT = ir.DoubleType(), ir.IntType(32)
-_VECTOR = ir.VectorType(_DOUBLE, WIDTH)
 
 
 class Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+    def __init__(self, width: int) -> None:
+        super().__init__(name=f"Lanes{width}")
+        self.vector = ir.VectorType(_DOUBLE, width)
 
 
-_LANES = Lanes()
-register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_LANES = Lanes(WIDTH)
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
 def _pick(builder: Any, vector: Any, places: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(places)), places))
 
 
-def _as_vector(builder: Any, value: Any) -> Any:
-    if value.type == _VECTOR:
+def _widened(builder: Any, value: Any, kind: Any) -> Any:
+    if value.type == kind:
         return value
-    return _pick(builder, builder.insert_element(_VECTOR(ir.Undefined), value, _INT(0)), [0] * WIDTH)
+    return _pick(builder, builder.insert_element(kind(ir.Undefined), value, _INT(0)), [0] * kind.count)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, target: Any) -> Any:
@@ -53,7 +55,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, target:
 def _call(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
-        suffix = f"v{WIDTH}f64" if kind == _VECTOR else "f64"
+        suffix = "f64" if kind == _DOUBLE else f"v{kind.count}f64"
         signature = ir.FunctionType(kind, [kind] * len(values))
         return builder.call(
             cgutils.get_or_insert_function(builder.module, signature, f"{name}.{suffix}"), values
@@ -64,16 +66,17 @@ def _call(name: str) -> Callable[..., Any]:
 
 def _lanewise(emit: Callable[..., Any], *operands: Any) -> Any:
     """The signature and code of an operation on any mix of lanes and scalars."""
-    wide = _LANES in operands
+    result = next((kind for kind in operands if isinstance(kind, Lanes)), types.float64)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return emit(builder, *(_as_vector(builder, value) if wide else value for value in arguments))
+        return emit(
+            builder, *(_widened(builder, value, context.get_value_type(result)) for value in arguments)
+        )
 
-    result = _LANES if wide else types.float64
-    return result(*(kind if kind == _LANES else types.float64 for kind in operands)), generate
+    return result(*(result if isinstance(kind, Lanes) else types.float64 for kind in operands)), generate
 
 
-def _fold(emit: Callable[..., Any]) -> Any:
+def _fold(emit: Callable[..., Any], lanes: Lanes) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = arguments[0]
         while (half := vector.type.count // 2) > 0:
@@ -81,7 +84,14 @@ def _fold(emit: Callable[..., Any]) -> Any:
             vector = emit(builder, *halves)
         return builder.extract_element(vector, _INT(0))
 
-    return types.float64(_LANES), generate
+    return types.float64(lanes), generate
+
+
+def _load(array: Any, lanes: Lanes) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, lanes.vector), align=8)
+
+    return lanes(array, types.intp), generate
 
 
 def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
@@ -94,28 +104,30 @@ def _lesser(builder: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def filled(typer: Any, value: Any) -> Any:
-    return _LANES(types.float64), lambda context, builder, signature, values: _as_vector(builder, values[0])
+    return _LANES(types.float64), lambda _, builder, __, values: _widened(builder, values[0], _LANES.vector)
 
 
 @intrinsic
 def lane_numbers(typer: Any) -> Any:
-    return _LANES(), lambda *_: _VECTOR([float(lane) for lane in range(WIDTH)])
+    return _LANES(), lambda *_: _LANES.vector([float(lane) for lane in range(WIDTH)])
 
 
 @intrinsic
 def load(typer: Any, array: Any, offset: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, _VECTOR), align=8)
+    return _load(array, _LANES)
 
-    return _LANES(array, types.intp), generate
+
+@intrinsic
+def load_strip(typer: Any, array: Any, offset: Any) -> Any:
+    return _load(array, Lanes(STRIP))
 
 
 @intrinsic
 def store(typer: Any, array: Any, offset: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments, _VECTOR), align=8)
+        builder.store(arguments[2], _address(context, builder, signature, arguments, lanes.vector), align=8)
 
-    return types.void(array, types.intp, _LANES), generate
+    return types.void(array, types.intp, lanes), generate
 
 
 @intrinsic
@@ -176,12 +188,28 @@ def if_less(typer: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def lowest(typer: Any, lanes: Any) -> Any:
-    return _fold(_lesser)
+    return _fold(_lesser, lanes)
 
 
 @intrinsic
 def total(typer: Any, lanes: Any) -> Any:
-    return _fold(ir.IRBuilder.fadd)
+    return _fold(ir.IRBuilder.fadd, lanes)
+
+
+@intrinsic
+def differing(typer: Any, a: Any, b: Any) -> Any:
+    """An integer with a bit set for each lane in which `a` and `b` differ."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_unordered("!=", *arguments), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(_LANES, _LANES), generate
+
+
+@intrinsic
+def lowest_bit(typer: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)
 
 
 @inner
@@ -190,7 +218,7 @@ def tile_squares(tiles: Floats, tile: int, points: Floats, point: int) -> Any:
     features = points.shape[1]
     squares = filled(0.0)
     for j in range(features):
-        offsets = minus(load(tiles, (tile * features + j) * WIDTH), points[point, j])
+        offsets = minus(points[point, j], load(tiles, (tile * features + j) * WIDTH))
         squares = multiply_add(offsets, offsets, squares)
     return squares
 

@@ -1,4 +1,7 @@
-"""Lloyd's algorithm, which measures again only the rows that may have changed cluster.
+"""Lloyd's algorithm, in two forms that give the same labels.
+
+`descend` measures every row at every step, from tiles made once. That is quickest for the many short runs on
+few rows that restarts and the search make. `converge` measures only the rows that may have changed cluster.
 
 A row's `slack` is its lead (the distance to the second centre less that to the first) plus its cluster's
 `drift` at that time. Drift adds up how far the cluster's centre and its fastest rival have moved, so the row
@@ -11,7 +14,22 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import COUNT, ERROR, WEIGHT, cluster_tallies, tally
-from epiclust.cluster.lanes import WIDTH, inner, minus, root, square, store, times
+from epiclust.cluster.lanes import (
+    WIDTH,
+    differing,
+    filled,
+    if_less,
+    inner,
+    lesser,
+    load,
+    lowest_bit,
+    minus,
+    root,
+    square,
+    store,
+    tile_squares,
+    times,
+)
 from epiclust.cluster.nearest import fetch_row, gather, scan
 from epiclust.cluster.rows import row_blocks
 from epiclust.compiled import kernel
@@ -41,6 +59,16 @@ def enrol(
     tallies[label, COUNT] += sign
 
 
+@inner
+def _rehome(
+    x: Floats, weights: Floats, row: int, centres: Floats, label: int, labels: Ints, tallies: Floats
+) -> None:
+    if labels[row] >= 0:
+        enrol(x, row, weights[row], -1.0, centres, labels[row], tallies)
+    enrol(x, row, weights[row], 1.0, centres, label, tallies)
+    labels[row] = label
+
+
 @kernel
 def _reassign(
     x: Floats, weights: Floats, centres: Floats, drift: Floats, labels: Ints, slack: Floats, tallies: Floats
@@ -67,15 +95,12 @@ def _reassign(
                 row, label = np.uint64(doubtful[np.uint64(start + lane)]), int(found[0, lane])
                 slack[row] = found[1, lane] + drift[np.uint64(label)] * _SAFE
                 if label != labels[row]:
-                    if labels[row] >= 0:
-                        enrol(x, row, weights[row], -1.0, centres, labels[row], tallies)
-                    enrol(x, row, weights[row], 1.0, centres, label, tallies)
-                    labels[row] = label
+                    _rehome(x, weights, row, centres, label, labels, tallies)
                     moved += 1
     return moved
 
 
-@kernel
+@kernel(_nrt=False)
 def move_centres(centres: Floats, drift: Floats, tallies: Floats) -> float:
     """Move each centre to its cluster's mean, and return the fall in inertia."""
     fastest, longest, runner_up, gain = 0, 0.0, 0.0, 0.0
@@ -101,15 +126,14 @@ def move_centres(centres: Floats, drift: Floats, tallies: Floats) -> float:
     return gain
 
 
-@kernel
-def _refill(x: Floats, centres: Floats, labels: Ints, slack: Floats, tallies: Floats) -> bool:
+@kernel(_nrt=False)
+def _refill(x: Floats, centres: Floats, labels: Ints, tallies: Floats) -> bool:
     """Put the centre of an empty cluster on the row farthest from its own. False if there is none to move."""
     for label in range(len(centres)):
         if tallies[label, COUNT] > 0:
             continue
         farthest, longest = 0, 0.0
         for i in range(len(x)):
-            slack[i] = 0.0
             length = square(x, i, centres, labels[i])
             if length > longest:
                 farthest, longest = i, length
@@ -124,17 +148,30 @@ def _refill(x: Floats, centres: Floats, labels: Ints, slack: Floats, tallies: Fl
 
 @kernel
 def descend(
-    x: Floats, weights: Floats, centres: Floats, labels: Ints, max_iter: int, tolerance: float
+    x: Floats, tiles: Floats, weights: Floats, centres: Floats, labels: Ints, max_iter: int, tolerance: float
 ) -> tuple[float, int]:
     """One run on one thread, in place, until a step gains at most `tolerance`: the inertia and the steps."""
-    drift, slack = np.zeros(len(centres)), np.zeros(len(x))
-    tallies = np.zeros((len(centres), x.shape[1] + 3))
+    tallies, drift = np.zeros((len(centres), x.shape[1] + 3)), np.zeros(len(centres))
+    # The labels again, as lanes.
+    held = np.zeros(len(tiles) * WIDTH)
     for i in range(len(x)):
-        labels[i] = -1
+        labels[i], held[i] = -1, -1.0
     steps, gain, moved = 0, np.inf, 0
     while True:
-        moved += _reassign(x, weights, centres, drift, labels, slack, tallies)
-        if _refill(x, centres, labels, slack, tallies):
+        for tile in range(len(tiles)):
+            nearest, first = filled(0.0), filled(np.inf)
+            for centre in range(len(centres)):
+                squares = tile_squares(tiles, tile, centres, centre)
+                nearest, first = if_less(squares, first, centre, nearest), lesser(squares, first)
+            changed = differing(nearest, load(held, tile * WIDTH))
+            store(held, tile * WIDTH, nearest)
+            while changed:
+                row = np.uint64(tile * WIDTH + lowest_bit(changed))
+                changed &= changed - 1
+                if row < np.uint64(len(x)):
+                    _rehome(x, weights, row, centres, int(held[row]), labels, tallies)
+                    moved += 1
+        if _refill(x, centres, labels, tallies):
             continue
         if not moved or gain <= tolerance or steps == max_iter:
             return tally(x, weights, centres, labels, tallies), steps
@@ -163,7 +200,8 @@ def converge(x: Floats, weights: Floats, start: Floats, max_iter: int) -> Partit
 
     def rows_move() -> bool:
         moved = reassign()
-        while _refill(x, centres, labels, slack, tallies):
+        while _refill(x, centres, labels, tallies):
+            slack[:] = 0
             moved += reassign()
         return moved > 0
 

@@ -11,7 +11,7 @@ from epiclust.compiled import kernel
 
 _MOST_MOVED = 5
 # As shares of the inertia: the gain at which a trial run stops, and the gain that makes a trial a success.
-_ROUGH, _WORTHWHILE = 1e-4, 1e-4
+_ROUGH, _WORTHWHILE = 2e-4, 2e-4
 # Rows within this many times the margin at which a transfer pays are swept again and again.
 _WATCHED_MARGINS = 3.0
 
@@ -68,21 +68,23 @@ def _with_fewer(x: Floats, weights: Floats, centres: Floats, labels: Ints, k: in
 
 
 @kernel
-def relocate(x: Floats, weights: Floats, centres: Floats, max_iter: int, stream: np.ndarray) -> Floats:
+def relocate(
+    x: Floats, tiles: Floats, weights: Floats, centres: Floats, max_iter: int, stream: np.ndarray
+) -> Floats:
     """Better centres, by the idea of breathing k-means.
 
     Add centres where the error is greatest, settle, drop as many where they are least use, and settle again.
     Each trial that fails to improve on the best moves one centre fewer.
     """
     k, labels = len(centres), np.empty(len(x), np.int64)
-    least, _ = descend(x, weights, centres, labels, np.int64(1), 0.0)
-    least, _ = descend(x, weights, centres, labels, max_iter, least * _ROUGH)
+    least, _ = descend(x, tiles, weights, centres, labels, np.int64(1), 0.0)
+    least, _ = descend(x, tiles, weights, centres, labels, max_iter, least * _ROUGH)
     best, moving = centres, min(_MOST_MOVED, k, len(x) - k)
     while moving > 0:
         grown = _with_more(x, weights, centres, labels, moving, stream)
-        descend(x, weights, grown, labels, max_iter, least * _ROUGH)
+        descend(x, tiles, weights, grown, labels, max_iter, least * _ROUGH)
         centres = _with_fewer(x, weights, grown, labels, k)
-        inertia, _ = descend(x, weights, centres, labels, max_iter, least * _ROUGH)
+        inertia, _ = descend(x, tiles, weights, centres, labels, max_iter, least * _ROUGH)
         if not inertia < least * (1 - _WORTHWHILE):
             moving -= 1
         if inertia < least:
@@ -121,11 +123,11 @@ def _sweep(x: Floats, weights: Floats, rows: Ints, centres: Floats, totals: Floa
     return moved
 
 
-def transfer_rows(x: Floats, weights: Floats, centres: Floats, max_iter: int) -> float:
+def transfer_rows(x: Floats, tiles: Floats, weights: Floats, centres: Floats, max_iter: int) -> float:
     """Improve `centres` in place until no single row gains by moving, and return the inertia."""
     labels, nearest = np.empty(len(x), np.int64), np.empty(len(x), np.int64)
     first, second = np.empty(len(x)), np.empty(len(x))
-    descend(x, weights, centres, labels, max_iter, 0.0)
+    descend(x, tiles, weights, centres, labels, max_iter, 0.0)
     totals = np.bincount(labels, weights, len(centres))
     for _ in range(max_iter):
         find_nearest(x, centres, nearest, first, second)

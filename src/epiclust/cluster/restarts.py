@@ -11,6 +11,7 @@ from epiclust.cluster import draws
 from epiclust.cluster.centres import assign
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.lloyd import Partition, converge, descend
+from epiclust.cluster.nearest import tiled
 from epiclust.cluster.relocation import relocate, transfer_rows
 from epiclust.cluster.rows import distinct_rows, pass_work, plain, with_weight
 from epiclust.errors import InputError
@@ -20,6 +21,8 @@ MAX_ITER = 300
 SEARCH_STARTS, PLAIN_STARTS = 2, 10
 _LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER = 10_000, 150
 _WORK_FOR_THREADS = 1_000_000
+# Rows × centres beyond which a plain run gains from keeping bounds.
+_PAIRS_FOR_BOUNDS = 50_000
 
 
 @dataclass(frozen=True)
@@ -84,10 +87,13 @@ def _best_partition(x: Floats, weights: Floats, k: int, seed: int, strategy: Str
     streams = draws.streams(strategy.start_count, seed, k)
     if strategy.search:
         size = max(_LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER * k)
-        sample = draws.importance_sample(x, weights, k, size, seed) if len(x) > 2 * size else (x, weights)
-        trial = partial(_searched_start, *sample, k, strategy)
+        rows, shares = (
+            draws.importance_sample(x, weights, k, size, seed) if len(x) > 2 * size else (x, weights)
+        )
+        trial = partial(_searched_start, rows, tiled(rows), shares, k, strategy)
     else:
-        trial = partial(_plain_start, x, weights, np.cumsum(weights), k, strategy)
+        tiles = tiled(x) if len(x) * k <= _PAIRS_FOR_BOUNDS else None
+        trial = partial(_plain_start, x, tiles, weights, np.cumsum(weights), k, strategy)
     _, centres, steps = _best_trial(trial, streams, pass_work(x, k))
     if strategy.hasten and strategy.search:
         centres, steps = strategy.hasten(centres, strategy.max_iter)
@@ -106,23 +112,36 @@ def _best_trial(trial: Callable[[np.ndarray], Trial], streams: np.ndarray, work:
     return best_of(spread(lambda share: best_of(map(trial, share)), np.array_split(streams, shares)))
 
 
-def _searched_start(x: Floats, weights: Floats, k: int, strategy: Strategy, stream: np.ndarray) -> Trial:
-    centres = draws.spread_centres(x, weights, k, stream)
+def _searched_start(
+    x: Floats, tiles: Floats, weights: Floats, k: int, strategy: Strategy, stream: np.ndarray
+) -> Trial:
+    centres = draws.spread_centres(x, tiles, weights, k, stream)
     if strategy.adapt:
         centres = strategy.adapt(x, weights, centres, stream)
-    centres = relocate(x, weights, centres, strategy.max_iter, stream)
-    return transfer_rows(x, weights, centres, strategy.max_iter), centres, 0
+    centres = relocate(x, tiles, weights, centres, strategy.max_iter, stream)
+    return transfer_rows(x, tiles, weights, centres, strategy.max_iter), centres, 0
 
 
 def _plain_start(
-    x: Floats, weights: Floats, cumulative: Floats, k: int, strategy: Strategy, stream: np.ndarray
+    x: Floats,
+    tiles: Floats | None,
+    weights: Floats,
+    cumulative: Floats,
+    k: int,
+    strategy: Strategy,
+    stream: np.ndarray,
 ) -> Trial:
     centres = draws.random_centres(x, cumulative, k, stream)
     if strategy.adapt:
         centres = strategy.adapt(x, weights, centres, stream)
     centres, steps = strategy.hasten(centres, strategy.max_iter) if strategy.hasten else (centres, 0)
     if strategy.start_count == 1:
-        # With nothing to compare it with, the rest of the run is left to the threaded ending.
+        # With nothing to compare it with, the rest of the run is left to the ending.
         return np.inf, centres, steps
-    inertia, more = descend(x, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps, 0.0)
+    if tiles is None:
+        partition = converge(x, weights, centres, strategy.max_iter - steps)
+        return partition.inertia, partition.centres, steps + partition.iterations
+    inertia, more = descend(
+        x, tiles, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps, 0.0
+    )
     return inertia, centres, steps + more

@@ -9,7 +9,19 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import WEIGHT, assign, cluster_tallies
-from epiclust.cluster.lanes import WIDTH, filled, inner, load, minus, multiply_add, store, times
+from epiclust.cluster.lanes import (
+    STRIP,
+    WIDTH,
+    filled,
+    inner,
+    load,
+    load_strip,
+    minus,
+    multiply_add,
+    store,
+    times,
+    total,
+)
 from epiclust.cluster.nearest import nearest_in_turn, tiled, untiled
 from epiclust.cluster.som_grid import HEXAGONAL_SHIFT, ROW_SPACING
 from epiclust.compiled import kernel
@@ -19,7 +31,7 @@ LEAST_WEIGHT = 0.01
 # The share of MIL-SOM's summed error that a winner forgets at each step, without which the sum winds up.
 LEAK = 0.1
 # The radius and the rate are held for this many steps.
-STEPS_IN_STAGE = 32
+STEPS_IN_STAGE = 64
 
 
 class Lattice(NamedTuple):
@@ -99,18 +111,20 @@ def present_rows(
         first, stop = _weigh(
             lattice, nearest_in_turn(tiles, x, order, turn), reach, down, across, neighbourhood
         )
-        for tile in range(first, stop):
-            h = load(neighbourhood, tile * WIDTH)
-            step = times(h, rates[stage])
+        for unit in range(first * WIDTH, stop * WIDTH, STRIP):
+            h = load_strip(neighbourhood, unit)
+            if total(h) == 0:
+                continue
+            step, start = times(h, rates[stage]), unit // WIDTH * features * WIDTH + unit % WIDTH
             if not len(gains):
                 for j in range(features):
-                    at = (tile * features + j) * WIDTH
-                    units = load(tiles, at)
-                    store(tiles, at, multiply_add(step, minus(x[row, j], units), units))
+                    units = load_strip(tiles, start + j * WIDTH)
+                    store(tiles, start + j * WIDTH, multiply_add(step, minus(x[row, j], units), units))
                 continue
             for j in range(features):
-                at = (tile * features + j) * WIDTH
-                units, last, summed = load(tiles, at), load(memory, at), load(memory, tiles.size + at)
+                at = start + j * WIDTH
+                units, last = load_strip(tiles, at), load_strip(memory, at)
+                summed = load_strip(memory, tiles.size + at)
                 error = minus(x[row, j], units)
                 change = minus(error, last)
                 summed = multiply_add(h, multiply_add(-LEAK, summed, error), summed)
