@@ -13,9 +13,11 @@ from epiclust.arrays import Floats, Ints
 from epiclust.cluster.em import Design, Progress, advance, expect
 from epiclust.cluster.matrices import (
     add_scaled,
+    allocating,
     cholesky,
     diagonalise,
     dot,
+    helper,
     invert,
     root_determinant,
     sweep,
@@ -63,13 +65,14 @@ def product_pairs(d: int, diagonal: bool) -> Ints:
     return np.column_stack([np.arange(d)] * 2 if diagonal else np.tril_indices(d))
 
 
-@kernel
+@allocating
 def _apply_rule(volume: int, shape: int, scatter: Floats, counts: Floats, out: Floats) -> None:
     """The likeliest covariances for `scatter`, which is k × d × d, or k × 1 × d for diagonals."""
     k, height, d = scatter.shape
     source, target = scatter.reshape(k, height * d), out.reshape(k, height * d)
     factors, pooled = np.empty(k), np.zeros(height * d)
     lower, inverse = np.empty((height, d)), np.empty((height, d))
+    common, precision = pooled.reshape(height, d), inverse.reshape(height * d)
     total = volumes = 0.0
     for c in range(k):
         total += counts[c]
@@ -94,14 +97,14 @@ def _apply_rule(volume: int, shape: int, scatter: Floats, counts: Floats, out: F
         if volume == EQUAL:
             break
         if height > 1:
-            cholesky(pooled.reshape(d, d), lower)
+            cholesky(common, lower)
             invert(lower, inverse)
         else:
             for j in range(d):
                 inverse[0, j] = 1 / pooled[j]
         change = 0.0
         for c in range(k):
-            factor = dot(source[c], inverse.reshape(height * d), height * d) / (d * counts[c])
+            factor = dot(source[c], precision, height * d) / (d * counts[c])
             change += (factor / factors[c] - 1) ** 2
             factors[c] = factor
         if not change > _INNER_TOLERANCE:
@@ -111,7 +114,7 @@ def _apply_rule(volume: int, shape: int, scatter: Floats, counts: Floats, out: F
         add_scaled(target[c], factors[c], pooled)
 
 
-@kernel
+@kernel(inline="always")
 def _orient(structure: Structure, scatter: Floats, counts: Floats, axes: Floats, out: Floats) -> None:
     """The covariances of EEV and VEV (a set of axes for each component), and of EVE and VVE (one set)."""
     k, d = len(scatter), scatter.shape[1]
@@ -123,7 +126,8 @@ def _orient(structure: Structure, scatter: Floats, counts: Floats, axes: Floats,
                 axes[c, j, j] = 1.0
         if shared:
             for c in range(k):
-                add_scaled(turned[0].reshape(d * d), 1.0, scatter[c].reshape(d * d))
+                for j in range(d):
+                    add_scaled(turned[0, j], 1.0, scatter[c, j])
             diagonalise(turned[:1], axes[0])
     for c in range(k):
         total += counts[c]
@@ -151,7 +155,7 @@ def _orient(structure: Structure, scatter: Floats, counts: Floats, axes: Floats,
                 add_scaled(out[c, i], variances[c, 0, j] * own[j, i], own[j])
 
 
-@kernel
+@helper
 def _gather(structure: Structure, sums: Floats, first: int, means: Floats, scatter: Floats) -> None:
     """One component's mean and scatter from its sums, whose products begin at `first`."""
     d, count, centre = len(means), sums[0], structure.prior_mean
@@ -167,7 +171,7 @@ def _gather(structure: Structure, sums: Floats, first: int, means: Floats, scatt
         means[i] = (sums[i + 1] + structure.shrinkage * centre[i]) / (count + structure.shrinkage)
 
 
-@kernel
+@allocating
 def _express(mean: Floats, covariance: Floats, units: Floats, first: int, coefficients: Floats) -> bool:
     """Add one Gaussian's log density to `coefficients`. False if its covariance is singular."""
     height, d = covariance.shape
@@ -193,7 +197,7 @@ def _express(mean: Floats, covariance: Floats, units: Floats, first: int, coeffi
     return True
 
 
-@kernel
+@kernel(inline="always")
 def _maximise(design: Design, structure: Structure, sums: Floats, fitted: Gaussians, out: Floats) -> bool:
     """Update `fitted` and its coefficients, `out`. False if a component is singular or has no weight."""
     k, first = len(sums), design.blocks.shape[1]

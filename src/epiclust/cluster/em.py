@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
+from epiclust.cluster.matrices import helper
 from epiclust.compiled import kernel
 
 BLOCK = 128
@@ -63,7 +64,7 @@ def posterior(design: Design, coefficients: Floats, count: int) -> Floats:
     return shares.transpose(0, 2, 1).reshape(-1, k)[:count]
 
 
-@kernel(fastmath={"contract"})
+@helper(fastmath={"contract"})
 def _multiply(block: Floats, pairs: Ints, first: int, products: Floats) -> None:
     for row in range(TILE):
         left, right = pairs[first + row, 0], pairs[first + row, 1]
@@ -71,7 +72,7 @@ def _multiply(block: Floats, pairs: Ints, first: int, products: Floats) -> None:
             products[row, i] = block[left, i] * block[right, i]
 
 
-@kernel(fastmath={"contract"})
+@helper(fastmath={"contract"})
 def _add_terms(source: Floats, row: int, coefficients: Floats, feature: int, logs: Floats) -> None:
     """Add TILE features' terms to the log densities, two components at a time. `logs` has a spare row."""
     k = len(coefficients)
@@ -85,7 +86,7 @@ def _add_terms(source: Floats, row: int, coefficients: Floats, feature: int, log
             logs[c + 1, i] = logs[c + 1, i] + b0 * x0 + b1 * x1 + b2 * x2 + b3 * x3
 
 
-@kernel(fastmath={"contract", "reassoc"})
+@helper(fastmath={"contract", "reassoc"})
 def _add_sums(source: Floats, row: int, shares: Floats, feature: int, sums: Floats) -> None:
     """Add TILE features to the sums, two components at a time. `shares` has a spare row."""
     k = len(sums)
@@ -107,7 +108,7 @@ def _add_sums(source: Floats, row: int, shares: Floats, feature: int, sums: Floa
             sums[c + 1, feature + 3] += b3
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@helper(fastmath={"contract"}, forceinline=True)
 def _exp(value: float) -> float:
     """exp of a value ≤ 0. Unlike the C library's, this and `_log` vectorise."""
     value = max(value, _LEAST_EXPONENT)
@@ -122,7 +123,7 @@ def _exp(value: float) -> float:
     return (high * (cube * cube) + low) * scale
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@helper(fastmath={"contract"}, forceinline=True)
 def _log(value: float) -> float:
     """log of a value ≥ 1."""
     bits = np.float64(value).view(np.int64)
@@ -135,7 +136,7 @@ def _log(value: float) -> float:
     return (np.int64(power + _ROUNDER_BITS).view(np.float64) - _ROUNDER) * _LN2 + ratio * series
 
 
-@kernel(fastmath={"contract"})
+@helper(fastmath={"contract"})
 def _normalise(logs: Floats, weights: Floats, shares: Floats, work: Floats) -> None:
     """Probabilities go to `shares`, and weighted ones replace `logs`. `work[2]` sums the log-likelihood."""
     for i in range(BLOCK):
@@ -157,7 +158,7 @@ def _normalise(logs: Floats, weights: Floats, shares: Floats, work: Floats) -> N
             logs[c, i] = shares[c, i] * weights[i]
 
 
-@kernel(fastmath={"contract"})
+@helper(fastmath={"contract"})
 def _add_block(block: Floats, pairs: Ints, shares: Floats, sums: Floats, products: Floats) -> None:
     for row in range(0, len(block), TILE):
         _add_sums(block, row, shares, row, sums)
@@ -241,7 +242,7 @@ def new_progress(
     return Progress(sums.copy(), np.zeros(sums.shape), shares, np.array([sums, sums, sums]), state)
 
 
-@kernel
+@helper
 def advance(progress: Progress, units: Floats, loglik: float) -> bool:
     """Whether to iterate again, given an iteration's log-likelihood (−inf if it failed).
 

@@ -90,9 +90,11 @@ class Sample:
         if len(run.sizes) == 1 or self.prior or "V" not in name:
             return False
         fewest = self.rows.shape[1] + 2 if name[1:] in ("VE", "VV") else 3
-        few = run.sizes < 2 * fewest + 4
-        if run.sizes.min() < fewest or not few.any():
-            return bool(few.any())
+        if run.sizes.min() < fewest:
+            return True
+        few = run.sizes < min(3 * fewest + 6, run.sizes.mean() / 2)
+        if not few.any():
+            return False
         left, right = self.designs[is_diagonal(name)].pairs.T
         # A square's coefficient is −½ over the variance of its feature given the others.
         log_variances = -np.log(-run.coefficients[:, -len(left) :][:, (left == right) & (left > 0)])

@@ -105,7 +105,7 @@ def search(sample: Sample, tasks: Sequence[Task], seed: int, starts: int, score:
 
 
 def _contests(sample: Sample, tasks: Sequence[Task], seed: int, starts: int, score: Score) -> dict[Task, Run]:
-    """Every model gets three starts and the leaders' partitions; the leaders get the rest, then rearrangements."""
+    """Every model gets three starts and the leaders' partitions. The leaders get all, then rearrangements."""
     partitions = Partitions(sample, seed)
     ks = sorted({k for k, _ in tasks}, reverse=True)
     numbered = [(k, number) for k in ks for number in range(starts if k > 1 else 1)]

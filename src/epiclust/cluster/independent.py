@@ -51,7 +51,7 @@ class Estimates(NamedTuple):
     variances: Floats
 
 
-@kernel
+@kernel(inline="always")
 def _maximise(variables: Variables, sums: Floats, fitted: Estimates, out: Floats) -> bool:
     """Update `fitted` and its coefficients, `out`. False if a component has no weight."""
     edges, least, floors = variables

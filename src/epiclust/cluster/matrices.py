@@ -3,13 +3,17 @@
 import numpy as np
 
 from epiclust.arrays import Floats
-from epiclust.compiled import kernel
+from epiclust.cluster.lanes import inner
+
+# Each caller compiles again all that it calls, so larger pieces stay out of line.
+helper = inner(forceinline=False)
+allocating = helper(_nrt=True)
 
 _MOST_SWEEPS = 30
 _NEGLIGIBLE_CORRELATION = 1e-5
 
 
-@kernel(fastmath={"contract", "reassoc"})
+@helper(fastmath={"contract", "reassoc"})
 def dot(a: Floats, b: Floats, length: int) -> float:
     total = 0.0
     for i in range(length):
@@ -17,13 +21,13 @@ def dot(a: Floats, b: Floats, length: int) -> float:
     return total
 
 
-@kernel(fastmath={"contract"})
+@helper(fastmath={"contract"})
 def add_scaled(target: Floats, factor: float, source: Floats) -> None:
     for i in range(len(target)):
         target[i] += factor * source[i]
 
 
-@kernel
+@helper
 def cholesky(matrix: Floats, lower: Floats) -> float:
     """The log determinant, NaN or −inf unless positive definite. `lower` gets the Cholesky factor."""
     log_determinant = 0.0
@@ -36,7 +40,7 @@ def cholesky(matrix: Floats, lower: Floats) -> float:
     return log_determinant
 
 
-@kernel
+@allocating
 def invert(lower: Floats, inverse: Floats) -> None:
     """The inverse of a matrix from its Cholesky factor."""
     d = len(lower)
@@ -51,7 +55,7 @@ def invert(lower: Floats, inverse: Floats) -> None:
             inverse[i, j] = inverse[j, i] = dot(upper[i, i:], upper[j, i:], d - i)
 
 
-@kernel
+@helper
 def root_determinant(matrix: Floats, lower: Floats) -> float:
     """The d-th root of the determinant. A matrix of one row is a diagonal."""
     if len(matrix) > 1:
@@ -62,14 +66,14 @@ def root_determinant(matrix: Floats, lower: Floats) -> float:
     return np.exp(total / matrix.shape[1])
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@helper(fastmath={"contract"}, forceinline=True)
 def _turn_rows(matrix: Floats, i: int, j: int, cosine: float, sine: float) -> None:
     for m in range(matrix.shape[1]):
         a, b = matrix[i, m], matrix[j, m]
         matrix[i, m], matrix[j, m] = cosine * a + sine * b, cosine * b - sine * a
 
 
-@kernel(fastmath={"contract"})
+@helper(fastmath={"contract"})
 def sweep(turned: Floats, precisions: Floats, axes: Floats) -> float:
     """Turn each pair of axes to minimise Σ turned[c, j, j] · precisions[c, j]; returns the decrease.
 
@@ -104,7 +108,7 @@ def sweep(turned: Floats, precisions: Floats, axes: Floats) -> float:
     return decrease
 
 
-@kernel
+@allocating
 def turn(matrix: Floats, axes: Floats, turned: Floats) -> None:
     """axes · matrix · axesᵀ."""
     d = len(matrix)
@@ -116,7 +120,7 @@ def turn(matrix: Floats, axes: Floats, turned: Floats) -> None:
             turned[i, j] = turned[j, i] = dot(row, axes[j], d)
 
 
-@kernel
+@allocating
 def diagonalise(turned: Floats, axes: Floats) -> None:
     """Turn one matrix (1 × d × d) and its axes until it is diagonal, with the largest variance first."""
     d = len(axes)
