@@ -49,7 +49,7 @@ def cluster_tallies(x: Floats, weights: Floats, centres: Floats, labels: Ints) -
 
 def cluster_means(x: Floats, labels: Ints, weights: Floats) -> Floats:
     """The weighted mean of each cluster (NaN if it has no weight); residual rows are left out."""
-    x, weights, labels = plain(x), plain(weights), np.require(labels, np.int64, "CW")
+    x, weights, labels = plain(x), plain(weights), np.require(labels, np.int64, ["C", "W"])
     members = np.flatnonzero((labels >= 0) & (weights > 0))
     anchors = np.zeros(labels.max() + 1, np.int64)
     anchors[labels[members]] = members

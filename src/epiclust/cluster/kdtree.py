@@ -175,7 +175,7 @@ def filter_rows(tree: Tree, centres: Floats, labels: Ints, tallies: Floats) -> i
 
 
 def filtered_steps(tree: Tree, start: Floats, max_iter: int) -> tuple[Floats, int]:
-    """Lloyd's steps until no row moves: the centres and the steps taken. An empty cluster keeps its centre."""
+    """Lloyd's steps until no row moves: the centres and the step count. An empty cluster stays put."""
     centres, labels = start.copy(), np.full(len(tree.x), -1)
     for step in range(max_iter):
         tallies = np.zeros((len(centres), centres.shape[1] + 3))

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 from epiclust.arrays import Floats
 from epiclust.compiled import kernel
@@ -23,6 +23,9 @@ STRIP = 8
 # For code that only other kernels call and that allocates nothing: threads would fight over the reference
 # counts of shared arrays, and wrappers for Python take time to compile.
 inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+
+# Callers leave out an intrinsic's first argument, which numba's annotation does not allow for.
+intrinsic: Callable[..., Any] = extending.intrinsic
 
 _DOUBLE, _INT = ir.DoubleType(), ir.IntType(32)
 

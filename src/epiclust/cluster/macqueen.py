@@ -1,4 +1,4 @@
-"""MacQueen's k-means: each row in turn joins its nearest centre, which becomes the mean of its rows so far."""
+"""MacQueen's k-means: each row in turn joins its nearest centre, which moves to the mean so far."""
 
 from collections.abc import Sequence
 

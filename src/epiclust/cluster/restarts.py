@@ -30,7 +30,7 @@ class Strategy:
     """How a method gets from rows to centres.
 
     `adapt(x, weights, centres, stream)` gives a start's centres after the method's online phase.
-    `hasten(centres, max_iter)` gives the centres after some of Lloyd's steps on all rows, and the steps taken.
+    `hasten(centres, max_iter)` gives the centres after Lloyd's steps on all rows, and the steps taken.
     """
 
     starts: int | None

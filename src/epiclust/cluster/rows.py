@@ -12,9 +12,9 @@ _WORK_IN_BLOCK = 15_000_000
 _MOST_BLOCKS = 64
 
 
-def plain(values: Floats) -> Floats:
+def plain(values: np.ndarray) -> Floats:
     """The values in the one layout that kernels are compiled for, copied only if need be."""
-    return np.require(values, np.float64, "CWE")
+    return np.require(values, np.float64, ["C", "W", "E"])
 
 
 def pass_work(x: Floats, centres: int) -> int:
@@ -27,6 +27,11 @@ def row_blocks(x: Floats, centres: int) -> list[slice]:
     worthwhile = min(max(pass_work(x, centres) // _WORK_IN_BLOCK, 1), _MOST_BLOCKS)
     count = 1 << (worthwhile.bit_length() - 1)
     return [slice(*ends) for ends in pairwise(len(x) * block // count for block in range(count + 1))]
+
+
+@kernel
+def _precedes(a: float, b: float) -> bool:
+    return a < b or (np.isnan(b) and not np.isnan(a))
 
 
 @kernel
@@ -54,11 +59,11 @@ def _sort_ties(x: Floats, order: Ints, first: np.ndarray) -> None:
         low, at, high = start, start, stop
         while at < high:
             row = order[at]
-            if x[row, column] > pivot:
+            if _precedes(pivot, x[row, column]):
                 high -= 1
                 order[at], order[high] = order[high], row
                 continue
-            if x[row, column] < pivot:
+            if _precedes(x[row, column], pivot):
                 order[at], order[low] = order[low], row
                 low += 1
             at += 1
@@ -76,14 +81,14 @@ def _sorted_runs(x: Floats) -> tuple[Ints, np.ndarray]:
     order = np.argsort(leading)
     leading = leading[order]
     first = np.ones(len(x), dtype=bool)
-    first[1:] = leading[1:] != leading[:-1]
+    first[1:] = (leading[1:] != leading[:-1]) & ~np.isnan(leading[:-1])
     if not first.all():
         _sort_ties(plain(x), order, first)
     return order, first
 
 
 def canonical_order(x: Floats) -> Ints:
-    """The stable permutation that sorts rows lexicographically. Rescaling a column does not change it."""
+    """The stable permutation that sorts rows lexicographically, NaN last. Rescaling does not change it."""
     order, first = _sorted_runs(x)
     return order if first.all() else np.sort(np.cumsum(first) * len(x) + order) % len(x)
 
@@ -95,10 +100,10 @@ def distinct_rows(x: Floats, weights: Floats) -> tuple[Floats, Floats, Ints]:
     place[order] = np.cumsum(first) - 1
     rows = x.take(order[first], axis=0)
     if len(rows) == len(x) or (weights == np.rint(weights)).all():
-        return rows, np.bincount(place, weights), place
+        return rows, plain(np.bincount(place, weights)), place
     # The rounding of a sum depends on the order of its terms.
     by_weight = np.argsort(weights)
-    return rows, np.bincount(place[by_weight], weights[by_weight]), place
+    return rows, plain(np.bincount(place[by_weight], weights[by_weight])), place
 
 
 def weighted_rows(x: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""Training a self-organising map: a linear start, a rough phase that orders it, and a fine phase that fits it."""
+"""Training a self-organising map: a linear start, a rough phase to order it, and a fine phase to fit it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,8 +22,8 @@ FINAL_RADIUS = 0.5
 # The start, the end of the rough phase and the end of training, as shares of the training; the rate at each.
 _PHASES = (0.0, 0.2, 1.0)
 _RATES = (0.5, 0.2, 0.002)
-_STEPS_FOR_UNIT = 50
-_BATCH_EPOCHS = 20
+_STEPS_FOR_UNIT = 100
+_BATCH_EPOCHS = 10
 # The codebook, its tiles, MIL-SOM's two memories and the batch rule's sums.
 _COPIES_OF_CODEBOOK = 8
 

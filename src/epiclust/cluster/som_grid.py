@@ -12,7 +12,7 @@ MOST_DEFAULT_UNITS = 1000
 
 
 def principal_axes(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The variances along the principal axes of centred rows, largest first, and the axes (axes × features)."""
+    """The principal variances of centred rows, largest first, and their axes (axes × features)."""
     scaled = x * np.sqrt(weights / weights.sum())[:, None]
     if x.shape[1] <= len(x):
         variances, vectors = np.linalg.eigh(scaled.T @ scaled)

@@ -13,14 +13,15 @@ from epiclust.cluster.som_grid import unit_neighbours
 from epiclust.compiled import kernel
 
 # A basin counts if the lowest pass out of it is this many times as high as its floor, and it is not tiny.
-_RIDGE = 1.5
+# On a chain of units any one chance gap is a pass, so it must be higher.
+_RIDGE, _RIDGE_ON_CHAIN = 1.3, 2.5
 _LEAST_SHARE, _LEAST_UNITS = 0.01, 3
 
 
 @dataclass(frozen=True)
 class SomQuality:
-    """`units` is each row's nearest unit, `u_matrix` each unit's median distance to its neighbours, and `hits`
-    its count of rows.
+    """`units` is each row's nearest unit, `u_matrix` each unit's median distance to its neighbours, and
+    `hits` its count of rows.
 
     The quantisation error is the weighted mean distance from a row to its unit. The topographic error is the
     weighted share of rows whose two nearest units are not neighbours.
@@ -61,11 +62,13 @@ def describe_som(som: Som, x: Floats, weights: Floats) -> SomQuality:
     gaps = np.where(neighbours >= 0, np.linalg.norm(codebook[neighbours] - codebook[:, None], axis=2), np.nan)
     u_matrix = np.nanmedian(gaps, axis=1)
     shares = np.bincount(units, weights, len(codebook)) / weights.sum()
-    basins = _count_basins(u_matrix, gaps, neighbours, shares)
+    basins = _count_basins(
+        u_matrix, gaps, neighbours, shares, _RIDGE if min(som.shape) > 1 else _RIDGE_ON_CHAIN
+    )
     return SomQuality(units, u_matrix, hits, error, float(np.average(folded, weights=weights)), basins)
 
 
-def _count_basins(u_matrix: Floats, gaps: Floats, neighbours: Ints, shares: Floats) -> int:
+def _count_basins(u_matrix: Floats, gaps: Floats, neighbours: Ints, shares: Floats, ridge: float) -> int:
     """Flood the U-matrix, and count the meetings of two basins that both lie well below the pass."""
     unit, side = np.nonzero(neighbours > np.arange(len(neighbours))[:, None])
     other = neighbours[unit, side]
@@ -76,7 +79,7 @@ def _count_basins(u_matrix: Floats, gaps: Floats, neighbours: Ints, shares: Floa
         share = shares[members]
         if share.sum() < _LEAST_SHARE or np.count_nonzero(share) < _LEAST_UNITS:
             return False
-        return height > _RIDGE * np.average(u_matrix[members], weights=share)
+        return height > ridge * float(np.average(u_matrix[members], weights=share))
 
     for edge in np.argsort(passes, kind="stable"):
         a, b = basin_of[unit[edge]], basin_of[other[edge]]

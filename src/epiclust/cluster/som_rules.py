@@ -150,7 +150,7 @@ def _smooth(sums: Floats, lattice: Lattice, radius: float, tiles: Floats) -> Non
 
 
 def batch_step(x: Floats, weights: Floats, codebook: Floats, lattice: Lattice, radius: float) -> Floats:
-    """Each unit becomes the mean of the rows, weighted by h from their winners. With none in reach it stays."""
+    """Move each unit to the mean of the rows, weighted by h from their winners, if any are in reach."""
     tallies = cluster_tallies(x, weights, codebook, assign({"centres": codebook}, x))
     totals = tallies[:, [WEIGHT]]
     sums = np.hstack([tallies[:, :WEIGHT] + totals * codebook, totals])

@@ -1,0 +1,98 @@
+"""Oyana's comparisons: time and error against the number of rows, and against the length of training."""
+
+from collections.abc import Callable
+from functools import partial
+from time import perf_counter
+from typing import Any, TypeVar
+
+import numpy as np
+
+from epiclust.arrays import Floats
+from epiclust.cluster.centres import ERROR, cluster_tallies
+from epiclust.cluster.procedure import Procedure
+from epiclust.cluster.rows import plain
+from epiclust.cluster.som import RULES, train_som
+from epiclust.cluster.som_quality import describe_som
+from epiclust.errors import InputError
+
+Result = TypeVar("Result")
+
+PERCENTS = range(10, 101, 10)
+EPOCHS = (1, 2, 5, 10, 20)
+STARTS = 3
+# The methods as the paper has them, so without the search. A seed gives all three the same random starts.
+_METHODS: dict[str, dict[str, Any]] = {
+    "kmeans": {"starts": STARTS, "search": False},
+    "macqueen": {"starts": STARTS},
+    "fes_kmeans": {"starts": STARTS, "search": False},
+}
+_REPEATS, _LONG_ENOUGH_SECONDS = 3, 0.5
+
+
+def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
+    """The result and the shortest time. Quick work is repeated, as one timing of it is mostly noise."""
+    times: list[float] = []
+    while len(times) < _REPEATS and sum(times) < _LONG_ENOUGH_SECONDS:
+        began = perf_counter()
+        result = work()
+        times.append(perf_counter() - began)
+    return result, min(times)
+
+
+def _compare_on(x: Floats, k: int, seed: int, som_options: dict[str, Any]) -> list[dict[str, Any]]:
+    weights = np.ones(len(x))
+    som, som_seconds = _timed(partial(train_som, x, weights, seed, **som_options))
+    results = []
+    for data, options in ("raw", None), ("som", som_options):
+        for method, method_options in _METHODS.items():
+            procedure = Procedure(method, (k,), method_options, options, seed)
+            fits, seconds = _timed(partial(procedure.fit, x, weights, som.codebook))
+            error = cluster_tallies(x, weights, fits[k].model["centres"], fits[k].labels)[:, ERROR].sum()
+            results.append(
+                {
+                    "data": data,
+                    "method": method,
+                    "rows": len(x),
+                    "seconds": seconds,
+                    "som_seconds": som_seconds if data == "som" else 0.0,
+                    "mse_db": float(10 * np.log10(error / len(x))) if error else None,
+                }
+            )
+    return results
+
+
+def compare_kmeans(x: Floats, k: int, seed: int, som_options: dict[str, Any] | None) -> list[dict[str, Any]]:
+    """Each method on nested random shares of the rows, directly ("raw") and through a map ("som").
+
+    `seconds` runs from rows to labels, apart from the map's training, which is `som_seconds`. `mse_db` is
+    10·log₁₀ of the mean squared distance from a row to its cluster's mean, or None if that is zero.
+    """
+    shuffled = plain(x)[np.random.default_rng(seed).permutation(len(x))]
+    samples = {percent: shuffled[: len(x) * percent // 100] for percent in PERCENTS}
+    if len(samples[PERCENTS[0]]) < k:
+        raise InputError(f"{PERCENTS[0]}% of {len(x):,} rows is too few for k = {k}. Lower k.")
+    compare = partial(_compare_on, k=k, seed=seed, som_options=som_options or {})
+    # An unrecorded round loads the compiled code.
+    compare(samples[PERCENTS[0]])
+    return [row | {"percent": percent} for percent, sample in samples.items() for row in compare(sample)]
+
+
+def compare_som_rules(x: Floats, seed: int) -> list[dict[str, Any]]:
+    """Each rule on the default map, trained afresh for each number of epochs."""
+    weights, results = np.ones(len(x)), []
+    for rule in RULES:
+        # A small map loads the compiled code.
+        train_som(x[:100], weights[:100], seed, rule=rule, epochs=1)
+        for epochs in EPOCHS:
+            som, seconds = _timed(partial(train_som, x, weights, seed, rule=rule, epochs=epochs))
+            quality = describe_som(som, x, weights)
+            results.append(
+                {
+                    "rule": rule,
+                    "epochs": epochs,
+                    "seconds": seconds,
+                    "quantisation_error": quality.quantisation_error,
+                    "topographic_error": quality.topographic_error,
+                }
+            )
+    return results
