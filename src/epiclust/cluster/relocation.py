@@ -129,11 +129,16 @@ def transfer_rows(x: Floats, tiles: Floats, weights: Floats, centres: Floats, ma
     first, second = np.empty(len(x)), np.empty(len(x))
     descend(x, tiles, weights, centres, labels, max_iter, 0.0)
     totals = np.bincount(labels, weights, len(centres))
+    inertia = np.inf
     for _ in range(max_iter):
         find_nearest(x, centres, nearest, first, second)
+        # Where the centres are coarsely rounded, rows can move for ever without gain.
+        previous, inertia = inertia, float(np.sum(weights * first))
+        if not inertia < previous:
+            break
         if not _transfer_doubtful(x, weights, centres, totals, labels, nearest, first, second, max_iter):
             break
-    return float(np.sum(weights * first))
+    return inertia
 
 
 @kernel
