@@ -66,6 +66,13 @@ def test_a_continuum_gives_no_evidence(generate, method):
     assert "no evidence at this sample size" in found["explanation"]
 
 
+@pytest.mark.parametrize(
+    ("generate", "verdict"), [(planted.correlated_normal, "none"), (planted.well_separated, "supported")]
+)
+def test_copies_of_rows_are_not_clusters(generate, verdict):
+    assert evidence(analysis(np.repeat(generate(0, n=80)[0], 10, axis=0)))["verdict"] == verdict
+
+
 def test_same_for_any_shards_threads_and_row_order():
     x, _ = planted.well_separated(1, n=150, separation=3)
     rng = np.random.default_rng(0)

@@ -13,7 +13,7 @@ from epiclust.evaluate.comparison import compare
 from epiclust.evaluate.embedding import embed
 from epiclust.evaluate.gaps import GapMeter
 from epiclust.evaluate.null_reference import NullReference
-from epiclust.evaluate.refit import Sample, is_constrained, refit, rescaled, working_sample
+from epiclust.evaluate.refit import Sample, is_constrained, merge_copies, refit, rescaled, working_sample
 from epiclust.evaluate.stability import Bootstrap, best_jaccard, summarise
 from epiclust.methods import METHODS
 from epiclust.parallel import spread
@@ -106,9 +106,11 @@ class _Replicator:
             fit.resample_options for fit in self.fits.values()
         )
         self.bootstrap = Bootstrap(len(rows), self.sample.strata, self.sample.units)
-        self.counted = self.sample.weights > 0
+        x, weights = self.sample.x, self.sample.weights
+        self.gap_weights = weights if is_constrained(procedure) else merge_copies(x, weights)
+        self.counted = self.gap_weights > 0
         if draws_nulls and self.fits:
-            x, weights = self.sample.x[self.counted], self.sample.weights[self.counted]
+            x, weights = x[self.counted], self.gap_weights[self.counted]
             self.reference = NullReference(x, weights, self.needs, sample.blocks)
 
     def run(self, task: tuple[str, int]) -> dict[str, Any]:
@@ -130,7 +132,7 @@ class _Replicator:
             drawn = _laid_out_like(drawn, self.sample.x[self.counted])
         x = self.sample.x.copy()
         x[self.counted] = drawn
-        return self._gaps(x, refit(procedure, self.fits, x, self.sample.weights), rng)
+        return self._gaps(x, refit(procedure, self.fits, x, self.gap_weights), rng)
 
     def _bootstrap(self, procedure: Procedure, rng: np.random.Generator) -> dict[int, Any]:
         counts = (self.bootstrap.smooth_counts if is_constrained(procedure) else self.bootstrap.counts)(rng)
@@ -143,7 +145,7 @@ class _Replicator:
         }
 
     def _gaps(self, x: Floats, labels: dict[int, Ints], rng: np.random.Generator) -> dict[int, Any]:
-        meter = GapMeter(embed(x[self.counted], self.needs), self.sample.weights[self.counted], rng)
+        meter = GapMeter(embed(x[self.counted], self.needs), self.gap_weights[self.counted], rng)
         found = {k: meter.measure(values[self.counted]) for k, values in labels.items()}
         return {k: [list(gap) for gap in gaps] for k, gaps in found.items()}
 

@@ -8,9 +8,10 @@ import numpy as np
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.procedure import Procedure
-from epiclust.cluster.rows import canonical_order
+from epiclust.cluster.rows import canonical_order, distinct_rows
 from epiclust.errors import InputError
 from epiclust.evaluate.indices import seeded_rows
+from epiclust.evaluate.marginals import FEW_LEVELS
 
 MOST_ROWS = 4000
 
@@ -58,6 +59,23 @@ def working_sample(procedure: Procedure, sample: Sample) -> tuple[Procedure, Sam
     )
 
 
+def merge_copies(x: Floats, weights: Floats) -> Floats:
+    """The weights, moved to the first of each set of identical rows if those are copies and not chance ties.
+
+    People who all carry their tract's figures are as many points as there are tracts, and would otherwise
+    look like tight clusters. Rows are copies if most recur, and shuffled measurements would recur far less.
+    """
+    place = distinct_rows(x, weights)[2]
+    _, first, counts = np.unique(place, return_index=True, return_counts=True)
+    measured = x[:, [len(np.unique(column)) > FEW_LEVELS for column in x.T]]
+    if np.median(counts) < 2 or measured.shape[1] < 2:
+        return weights
+    shuffled = np.random.default_rng(0).permuted(measured, axis=0)
+    if len(distinct_rows(shuffled, weights)[0]) < 1.5 * len(first):
+        return weights
+    return np.bincount(first[place], weights, len(x))
+
+
 def rescaled(weights: Floats) -> Floats:
     return weights * (len(weights) / weights.sum())
 
@@ -84,5 +102,5 @@ def _fit_what_can_be(
         return _fit_what_can_be(procedure, ks[:-1], options, x, weights)
     if procedure.options.get("threshold") is not None:
         # A tree cut at a height finds its own number of clusters each time.
-        return {ks[0]: fit.labels for fit in fits.values()}
+        return {ks[0]: next(iter(fits.values())).labels}
     return {k: fit.labels for k, fit in fits.items()}

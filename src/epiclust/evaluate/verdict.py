@@ -133,13 +133,14 @@ def _gap(findings: Findings, k: int) -> str:
     if k not in findings.comparisons:
         return "Too few clusters could be fitted to compare them with simulated data without clusters."
     gap = findings.comparisons[k].narrowest
+    allowance = ", allowing for the choice of k" if len(findings.comparisons) > 1 else ""
     where = "Between the closest two"
     if findings.rows_used < findings.rows_in_all:
         where = f"In a random sample of {findings.rows_used:,} rows, between the closest two"
     return (
         f"{where} clusters, the density of rows {_density(gap.ratio)}, and in {findings.nulls} similar data "
         f"sets simulated without clusters it typically {_density(gap.null_ratio, brief=True)} "
-        f"(p = {gap.p:.3g}{', allowing for the choice of k' if len(findings.comparisons) > 1 else ''})."
+        f"(p = {gap.p:.3g}{allowance})."
     )
 
 
