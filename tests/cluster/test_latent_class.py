@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from epiclust.cluster import latent_class
+from epiclust.errors import InputError
 
 CASES = json.loads((Path(__file__).parents[1] / "fixtures/latent_class/stepmix.json").read_text())
 X = np.array(CASES["categorical"]["x"], dtype=float)
@@ -39,3 +40,9 @@ def test_a_rare_flag_is_the_largest_part_of_its_row():
     assert distances.argmax() == 0
     assert parts[0, 1] == pytest.approx(np.sqrt(np.log(len(x))))
     assert (parts[1:, 1] < 0).all()
+
+
+def test_a_large_table_of_measurements_is_refused_at_once():
+    x = np.random.default_rng(0).random((300_000, 3))
+    with pytest.raises(InputError, match="900,000 categories"):
+        latent_class.fit(x, [2], np.ones(len(x)), 0)

@@ -146,7 +146,7 @@ def _orient(structure: Structure, scatter: Floats, counts: Floats, axes: Floats,
             for j in range(d):
                 precisions[c, j] = 1 / variances[c, 0, j]
         # The next M step carries on from these axes, so they need not be exact.
-        settled = not sweep(turned, precisions, axes[0]) > 1e-3 * total
+        settled = not sweep(turned, precisions, axes[0]) > 1e-4 * d * total
     out.fill(0.0)
     for c in range(k):
         own = axes[0 if shared else c]

@@ -67,20 +67,21 @@ class Sample:
         }
 
     def start(self, name: str, labels: Ints, k: int, steps: int, tolerance: float) -> Run:
-        """EM from a partition. `tolerance` is per unit of weight."""
+        """Plain EM from a partition: an early leap could change the maximum that it leads to."""
         d = self.rows.shape[1]
         sets_of_axes = {"EVE": 1, "VVE": 1, "EEV": k, "VEV": k}.get(name, 0)
         sums = sums_by_label(self.designs[is_diagonal(name)], labels.astype(np.int64), k)
-        return self._climb(name, sums, np.zeros((sets_of_axes, d, d)), steps, tolerance)
+        return self._climb(name, sums, np.zeros((sets_of_axes, d, d)), steps, tolerance, False)
 
     def resume(self, name: str, run: Run, steps: int, tolerance: float) -> Run:
-        return self._climb(name, run.sums, run.parameters.axes.copy(), steps, tolerance)
+        """Accelerated EM, except under a prior: the likelihood may then fall, and cannot vouch for a leap."""
+        return self._climb(name, run.sums, run.parameters.axes.copy(), steps, tolerance, not self.prior)
 
-    def _climb(self, name: str, sums: Floats, axes: Floats, steps: int, tolerance: float) -> Run:
+    def _climb(self, name: str, sums: Floats, axes: Floats, steps: int, tolerance: float, leap: bool) -> Run:
         k, (count, d), design = len(sums), self.rows.shape, self.designs[is_diagonal(name)]
         fitted = Gaussians(np.empty((k, d)), np.empty((k, 1 if is_diagonal(name) else d, d)), axes)
-        # Under a prior the likelihood may fall, so it cannot vouch for a leap.
-        progress = new_progress(design, sums, steps, tolerance * self.total, accelerate=not self.prior)
+        # `tolerance` is per unit of weight, and grows with the features as the log-likelihood does.
+        progress = new_progress(design, sums, steps, tolerance * self.total * max(1, d / 8), leap)
         loglik = iterate(design, self._structure(name, k), progress, fitted)
         run = finished_run(design, progress, loglik, fitted, count)
         return replace(run, status="collapsed") if run.status == "ok" and self._collapsed(name, run) else run

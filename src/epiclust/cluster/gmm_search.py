@@ -16,6 +16,8 @@ Score = Callable[[Task, Run], float]
 _SHORT_STEPS = 8
 _CONTENDERS = 3
 _KMEANS_STARTS = 5
+# A gap in BIC, per row, that no better start would close.
+_HOPELESS = 4.0
 
 
 class Partitions:
@@ -131,10 +133,18 @@ def _contests(sample: Sample, tasks: Sequence[Task], seed: int, starts: int, sco
         fitted = [task for task in tasks if task[0] == k and runs[task].status == "ok"]
         return sorted(fitted, key=lambda task: -score(task, runs[task]))
 
+    def too_costly(task: Task) -> bool:
+        """Whether a model already fits better than the leader, yet its parameters leave it far behind."""
+        leader = next(iter(ranked(task[0])), task)
+        if runs[task].loglik <= runs[leader].loglik:
+            return False
+        return score(leader, runs[leader]) - score(task, runs[task]) > _HOPELESS * sample.total
+
     improve({task: [fresh[task[0], 0]] for task in tasks})
-    tasks, ks = [task for task in tasks if task[0] > 1], [k for k in ks if k > 1]
     if starts == 1:
         return runs
+    ks = [k for k in ks if k > 1]
+    tasks = [task for task in tasks if task[0] > 1 and not too_costly(task)]
     improve({(k, name): [fresh[k, number] for number in range(1, min(starts, 3))] for k, name in tasks})
     leaders = {k: ranked(k)[:_CONTENDERS] for k in ks}
     entries = {}

@@ -90,7 +90,8 @@ def rows_to_fit(x: Floats, ks: Sequence[int], weights: Floats, starts: int | Non
 
 
 def require_memory(numbers: int, what: str, remedy: str) -> None:
-    if 8 * numbers > 2**28 and 8 * numbers > physical_memory():
+    """Refuse to hold `numbers` doubles in over half the memory. Small jobs do not pay to look it up."""
+    if 8 * numbers > 2**28 and 8 * numbers > physical_memory() / 2:
         raise InputError(f"{what} would need {8 * numbers / 1e9:,.0f} GB of memory. {remedy}")
 
 

@@ -86,8 +86,7 @@ def _describe(amounts: Floats, weights: Floats) -> _Food:
     count = len(values)
     if count < 2:
         return _Food(values[0] if count else 1.0, 0.0, 1.0, 1.0, False, answers, midpoints, rounding)
-    shares = np.bincount(place, weights[amounts > 0])
-    shares /= shares.sum()
+    shares = np.bincount(place, weights[amounts > 0]) / weights[amounts > 0].sum()
     reference = values[count // 2]
     logs, floor = np.log(values / reference), max(_LEAST_VARIANCE, shares.max() ** 2)
     within = 0.0
