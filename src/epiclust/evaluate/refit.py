@@ -73,7 +73,7 @@ def merge_copies(x: Floats, weights: Floats) -> Floats:
     shuffled = np.random.default_rng(0).permuted(measured, axis=0)
     if len(distinct_rows(shuffled, weights)[0]) < 1.5 * len(first):
         return weights
-    return np.bincount(first[place], weights, len(x))
+    return np.bincount(first[place], weights, len(x)).astype(np.float64)
 
 
 def rescaled(weights: Floats) -> Floats:

@@ -138,8 +138,8 @@ def _gap(findings: Findings, k: int) -> str:
     if findings.rows_used < findings.rows_in_all:
         where = f"In a random sample of {findings.rows_used:,} rows, between the closest two"
     return (
-        f"{where} clusters, the density of rows {_density(gap.ratio)}, and in {findings.nulls} similar data "
-        f"sets simulated without clusters it typically {_density(gap.null_ratio, brief=True)} "
+        f"{where} clusters, the density of rows {_density(gap.ratio)}, and in {findings.nulls} similar "
+        f"data sets simulated without clusters it typically {_density(gap.null_ratio, brief=True)} "
         f"(p = {gap.p:.3g}{allowance})."
     )
 
