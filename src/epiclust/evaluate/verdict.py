@@ -138,9 +138,9 @@ def _gap(findings: Findings, k: int) -> str:
     if findings.rows_used < findings.rows_in_all:
         where = f"In a random sample of {findings.rows_used:,} rows, between the closest two"
     return (
-        f"{where} clusters, the density of rows {_density(gap.ratio)}, and in {findings.nulls} similar "
-        f"data sets simulated without clusters it typically {_density(gap.null_ratio, brief=True)} "
-        f"(p = {gap.p:.3g}{allowance})."
+        f"{where} clusters, the density of rows {_density(gap.ratio)}, "
+        f"and in {findings.nulls} similar data sets simulated without clusters "
+        f"it typically {_density(gap.null_ratio, brief=True)} (p = {gap.p:.3g}{allowance})."
     )
 
 
@@ -158,6 +158,6 @@ def _stability(findings: Findings, k: int) -> str:
     if least is None:
         return f"Most of the {findings.bootstraps} bootstrap samples could not be fitted."
     return (
-        f"Over {findings.bootstraps} bootstrap samples the least stable cluster has a mean Jaccard similarity "
-        f"of {int(least * 100) / 100:.2f}, where {STABLE} or more counts as stable."
+        f"Over {findings.bootstraps} bootstrap samples the least stable cluster has a mean Jaccard "
+        f"similarity of {int(least * 100) / 100:.2f}, where {STABLE} or more counts as stable."
     )
