@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.ward import GROUP, TILE, empty_tiles, fill_tiles, padded, tile_squares
+from epiclust.cluster.ward import GROUP, TILE, tile_squares, tiled
 from epiclust.compiled import kernel
 from epiclust.parallel import spread
 
@@ -79,9 +79,8 @@ def _merge_closest(distances: Floats, alpha: float, alive: Ints, born: Ints, mer
 def flexible_merges(x: Floats, beta: float) -> Floats:
     """(n − 1) × 3: a row of each of the two clusters merged, and the height, from the lowest up."""
     n, features = x.shape
-    wide, rows = padded(x), np.arange(n)
-    tiles, distances, merges = empty_tiles(wide), np.empty((n, n)), np.empty((n - 1, 3))
-    fill_tiles(wide, tiles)
+    wide, tiles = tiled(x)
+    rows, distances, merges = np.arange(n), np.empty((n, n)), np.empty((n - 1, 3))
     fill = partial(_fill_distances, wide, tiles, features, distances)
     spread(fill, (rows[start : start + PIECE_ROWS] for start in range(0, n, PIECE_ROWS)))
     _merge_closest(distances, (1 - beta) / 2, rows, np.zeros(n, dtype=np.int64), merges)

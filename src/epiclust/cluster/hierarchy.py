@@ -92,7 +92,7 @@ def _free_merges(x: Floats, weights: Floats, place: Ints, order: Ints, linkage: 
             raise InputError(
                 f"Ward's method takes up to {MOST_WARD_ROWS:,} distinct rows, not {len(leaves):,}. {VIA_SOM}"
             )
-        merges = ward_merges(x[leaves], mass)
+        merges = ward_merges(x[leaves], mass.astype(np.float64))
     else:
         needed, spare = 8 * len(leaves) ** 2, physical_memory() / 2
         if needed > spare:

@@ -2,7 +2,7 @@
 
 Two clusters that are each other's nearest can be merged at once, whatever else is waiting, and a merge
 never brings a cluster nearer to a third. So each round merges every such pair, and a neighbour once found
-stays valid until it is itself merged.
+stays valid until it is itself merged. Searches are put off until needed, when fewer clusters are left.
 """
 
 from functools import partial
@@ -15,27 +15,29 @@ from epiclust.parallel import spread
 
 TILE = 128  # rows per transposed block; 20 features of them fit in the first-level cache
 GROUP = 4  # queries, and features, that one pass over a block handles
-PIECE_WORK = 20_000_000  # squared differences in one thread's piece of a search
-UNKNOWN, MERGED = -1, -2
+PIECE_WORK = 5_000_000  # squared differences in one thread's piece of a search
+BATCH_DIVISOR = 32  # a round searches from at least one cluster in this many
+UNKNOWN, MERGED, CHOSEN = -1, -2, -3
+# The facts kept of a cluster: 1 / weight, one of its rows, its neighbour's cost, and its own last merge's.
+WEIGHT, INVERSE, ROW, COST, FLOOR = range(5)
 
 
-def padded(x: Floats) -> Floats:
-    """A copy of `x` with columns of zeros up to a multiple of GROUP."""
-    wide = np.zeros((len(x), -(-x.shape[1] // GROUP) * GROUP))
-    wide[:, : x.shape[1]] = x
-    return wide
+def tiled(x: Floats) -> tuple[Floats, Floats]:
+    """`x` with columns of zeros up to a multiple of GROUP, and the same as tiles.
 
-
-def empty_tiles(x: Floats) -> Floats:
-    return np.zeros((-(-len(x) // TILE), x.shape[1] * TILE))
+    A tile holds TILE rows, feature by feature, so that distances to them vectorise.
+    """
+    n, p = x.shape
+    wide = np.zeros((-(-n // TILE) * TILE, -(-p // GROUP) * GROUP))
+    wide[:n, :p] = x
+    tiles = wide.reshape(-1, TILE, wide.shape[1]).mT.copy()
+    return wide[:n], tiles.reshape(len(tiles), -1)
 
 
 @kernel
-def fill_tiles(x: Floats, tiles: Floats) -> None:
-    """Each tile holds TILE rows, feature by feature, so that distances to them vectorise."""
-    for row in range(len(x)):
-        for feature in range(x.shape[1]):
-            tiles[row // TILE, feature * TILE + row % TILE] = x[row, feature]
+def _copy_to_tile(x: Floats, tiles: Floats, row: int) -> None:
+    for feature in range(x.shape[1]):
+        tiles[row // TILE, feature * TILE + row % TILE] = x[row, feature]
 
 
 @kernel(inline="always")
@@ -100,66 +102,94 @@ def _find_nearest(
 
 @kernel
 def _merge_mutual(
-    centres: Floats, weights: Floats, rows: Ints, nearest: Ints, costs: Floats, floors: Floats, merges: Floats
+    centres: Floats, tiles: Floats, facts: Floats, nearest: Ints, count: int, merges: Floats
 ) -> int:
-    """Merge mutual neighbours into `merges`, close the gaps, and return the number of clusters left."""
-    count, made = len(centres), 0
-    place = np.empty(count, dtype=np.int64)
-    left = 0
+    """Merge mutual neighbours, fill their gaps from the end, and return the number of clusters left."""
+    place, made = np.empty(count, dtype=np.int64), len(centres) - count
+    for a in range(count):
+        place[a] = a
     for a in range(count):
         b = nearest[a]
-        if b == MERGED:
-            continue
-        place[a] = left
         if b > a and nearest[b] == a:
-            weights[a] += weights[b]
-            share = weights[b] / weights[a]
+            facts[WEIGHT, a] += facts[WEIGHT, b]
+            facts[INVERSE, a], share = 1 / facts[WEIGHT, a], facts[WEIGHT, b] / facts[WEIGHT, a]
             for feature in range(centres.shape[1]):
                 centres[a, feature] += share * (centres[b, feature] - centres[a, feature])
+            _copy_to_tile(centres, tiles, a)
             # Rounding must not sort a merge before those that made its parts.
-            floors[a] = max(costs[a], floors[a], floors[b])
-            merges[made, 0], merges[made, 1], merges[made, 2] = rows[a], rows[b], floors[a]
+            facts[FLOOR, a] = max(facts[COST, a], facts[FLOOR, a], facts[FLOOR, b])
+            merges[made, 0], merges[made, 1], merges[made, 2] = facts[ROW, a], facts[ROW, b], facts[FLOOR, a]
             made += 1
-            place[a] = place[b] = UNKNOWN
+            place[a] = place[b] = nearest[a] = UNKNOWN
             nearest[b] = MERGED
-        left += 1
-    left = 0
-    for a in range(count):
-        if nearest[a] != MERGED:
-            nearest[left] = UNKNOWN if nearest[a] == UNKNOWN else place[nearest[a]]
-            # A negative cost marks a new cluster.
-            costs[left] = -1.0 if place[a] == UNKNOWN else costs[a]
-            weights[left], rows[left], floors[left] = weights[a], rows[a], floors[a]
+    for gap in range(count - 1, -1, -1):
+        if nearest[gap] == MERGED:
+            count -= 1
+            nearest[gap] = nearest[count]
+            for fact in range(len(facts)):
+                facts[fact, gap] = facts[fact, count]
             for feature in range(centres.shape[1]):
-                centres[left, feature] = centres[a, feature]
-            left += 1
-    return left
+                centres[gap, feature] = centres[count, feature]
+            _copy_to_tile(centres, tiles, gap)
+            place[count] = UNKNOWN
+    for a in range(count):
+        if nearest[a] != UNKNOWN:  # forget a neighbour that was merged or moved
+            nearest[a] = place[nearest[a]]
+    return count
 
 
-def _worth_searching(nearest: Ints, costs: Floats) -> Ints:
-    """New clusters, and those that lost their neighbour while another waits for them."""
-    wanted = costs < 0
-    wanted[nearest[nearest >= 0]] = True
-    return np.flatnonzero(wanted & (nearest == UNKNOWN))
+@kernel
+def _choose_queries(nearest: Ints, count: int, queries: Ints) -> int:
+    """The clusters that others wait for, topped up with any that lack a neighbour; returns how many."""
+    size = 0
+    for a in range(count):
+        b = nearest[a]
+        if b >= 0 and nearest[b] == UNKNOWN:
+            queries[size], nearest[b] = b, CHOSEN
+            size += 1
+    wanted = -(-max(size, 1 + count // BATCH_DIVISOR) // GROUP) * GROUP
+    for a in range(count):
+        if size == wanted:
+            break
+        if nearest[a] == UNKNOWN:
+            queries[size] = a
+            size += 1
+    if size == 0:  # ties have left the remembered neighbours in a cycle
+        for a in range(count):
+            queries[a] = a
+        return count
+    return size
+
+
+@kernel
+def _run_rounds(
+    centres: Floats, tiles: Floats, facts: Floats, nearest: Ints, count: int, merges: Floats, queries: Ints
+) -> tuple[int, int]:
+    """Merge and search until done, or until a search is worth threads: the clusters left, and its size."""
+    while True:
+        count = _merge_mutual(centres, tiles, facts, nearest, count, merges)
+        if count == 1:
+            return count, 0
+        size = _choose_queries(nearest, count, queries)
+        if size * count * centres.shape[1] > 2 * PIECE_WORK:
+            return count, size
+        _find_nearest(centres[:count], tiles, facts[INVERSE], nearest, facts[COST], queries[:size])
 
 
 def ward_merges(x: Floats, weights: Floats) -> Floats:
     """(n − 1) × 3: a row of each of the two clusters merged, and the height, from the lowest up."""
     count = len(x)
-    centres, weights = padded(x - x[0]), weights.copy()
-    tiles, rows, floors = empty_tiles(centres), np.arange(count), np.zeros(count)
-    nearest, costs = np.full(count, UNKNOWN), np.full(count, -1.0)
-    merges = np.empty((count - 1, 3))
-    while count > 1:
-        live = centres[:count]
-        queries = _worth_searching(nearest[:count], costs[:count])
-        if not len(queries):  # ties have left the remembered neighbours in a cycle
-            queries = np.arange(count)
-        fill_tiles(live, tiles)
-        step = GROUP * max(32, PIECE_WORK // (GROUP * live.size))
-        search = partial(_find_nearest, live, tiles, 1 / weights[:count], nearest, costs)
-        spread(search, (queries[start : start + step] for start in range(0, len(queries), step)))
-        count = _merge_mutual(live, weights, rows, nearest, costs, floors, merges[len(x) - count :])
+    centres, tiles = tiled(x - x[0])
+    facts = np.zeros((5, count))
+    facts[WEIGHT], facts[INVERSE], facts[ROW] = weights, 1 / weights, np.arange(count)
+    nearest, queries, merges = np.full(count, UNKNOWN), np.arange(count), np.empty((count - 1, 3))
+    while True:
+        count, size = _run_rounds(centres, tiles, facts, nearest, count, merges, queries)
+        if count == 1:
+            break
+        step = GROUP * max(8, PIECE_WORK // (GROUP * centres[:count].size))
+        search = partial(_find_nearest, centres[:count], tiles, facts[INVERSE], nearest, facts[COST])
+        spread(search, (queries[start : min(start + step, size)] for start in range(0, size, step)))
     merges = merges[np.argsort(merges[:, 2], kind="stable")]
     merges[:, 2] = np.sqrt(2 * merges[:, 2])
     return merges
