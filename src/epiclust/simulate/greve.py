@@ -1,0 +1,82 @@
+"""Greve's comparison of methods on planted clusters: one replicate, and the tables of many."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.special import betaincinv
+
+from epiclust.arrays import Floats
+from epiclust.cluster.procedure import Procedure
+from epiclust.errors import InputError, listing
+from epiclust.evaluate.indices import adjusted_rand
+from epiclust.evaluate.survey import Design, estimate_means
+from epiclust.methods import METHODS
+from epiclust.simulate.qiu_joe import generate
+
+PERCENTILES = (5, 25, 50, 75, 95)
+TIE = 1e-12
+
+
+def score_replicate(
+    geometry: str,
+    replicate: int,
+    seed: int,
+    *,
+    separation: float = -0.1,
+    variables: int = 20,
+    clusters: int = 4,
+    sizes: tuple[int, int] = (50, 200),
+    methods: Sequence[str] = ("gmm", "kmeans", "ward"),
+    starts: int = 1000,
+) -> dict[str, float]:
+    """Each method's adjusted Rand index with the truth, given the true k; NaN if it could not be fitted."""
+    usable = [name for name, method in METHODS.items() if method.needs == "scaled"]
+    if unusable := [name for name in methods if name not in usable]:
+        raise InputError(f"The simulation cannot use {listing(unusable)}. Choose from {listing(usable)}.")
+    rng = np.random.default_rng([seed, replicate, *geometry.encode()])
+    data = generate(geometry, rng, separation=separation, variables=variables, clusters=clusters, sizes=sizes)
+    fit_seed = int(rng.integers(2**31))
+    options: dict[str, dict[str, Any]] = {
+        "gmm": {"models": "greve"},
+        "kmeans": {"search": False, "starts": starts},
+        "ward": {"min_size": 1},
+    }
+    scores = {}
+    for name in methods:
+        fits = Procedure(name, (clusters,), options.get(name, {}), seed=fit_seed).fit(
+            data.x, np.ones(len(data.x))
+        )
+        scores[name] = adjusted_rand(data.labels, fits[clusters].labels) if clusters in fits else np.nan
+    return scores
+
+
+def pairwise_wins(scores: Floats, methods: Sequence[str]) -> list[dict[str, Any]]:
+    """Table 1, from replicates × methods: for each pair, the shares that the first wins, ties and loses.
+
+    Each share has an exact binomial 95% interval. Replicates in which either method failed are left out.
+    """
+    table = []
+    for a, b in combinations(range(len(methods)), 2):
+        lead = scores[:, a] - scores[:, b]
+        n = np.count_nonzero(~np.isnan(lead))
+        row: dict[str, Any] = {"method": methods[a], "against": methods[b], "replicates": int(n)}
+        for name, happened in (("wins", lead > TIE), ("ties", np.abs(lead) <= TIE), ("losses", lead < -TIE)):
+            count = int(happened.sum())
+            row[name] = float(count / n) if n else np.nan
+            row[f"{name}_low"] = float(betaincinv(count, n - count + 1, 0.025)) if count else 0.0
+            row[f"{name}_high"] = float(betaincinv(count + 1, n - count, 0.975)) if count < n else 1.0
+        table.append(row)
+    return table
+
+
+def score_summary(scores: Floats, methods: Sequence[str]) -> list[dict[str, Any]]:
+    """Table 2, from replicates × methods: each method's mean with its 95% interval, and its percentiles."""
+    means = estimate_means(Design.simple(len(scores)), scores, np.zeros(len(scores), dtype=np.int64))
+    return [
+        {"method": name, "replicates": int(means.count[0, column])}
+        | {key: float(getattr(means, key)[0, column]) for key in ("mean", "low", "high")}
+        | {f"p{percent}": float(np.nanpercentile(scores[:, column], percent)) for percent in PERCENTILES}
+        for column, name in enumerate(methods)
+    ]
