@@ -27,3 +27,11 @@ def _indicators(column: Floats) -> Floats:
     if len(values) <= 2:
         return place[:, None].astype(np.float64)
     return (place[:, None] == np.arange(len(values))) * np.sqrt(0.5)
+
+
+def principal_plane(x: Floats) -> tuple[Floats, Floats]:
+    """The rows on their first two principal components, and each one's share of the variance."""
+    centred = x - x.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    axes = axes[:, :-3:-1]
+    return centred @ (axes * np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])), variances[:-3:-1] / variances.sum()

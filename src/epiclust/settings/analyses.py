@@ -34,6 +34,8 @@ class SelfOrganisingMap(Settings):
     """Passes over the rows. The default depends on the size of the map and the data."""
     gains: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
     """MIL-SOM's derivative and integral gains. `[0, 0]` is Kohonen's rule."""
+    final_radius: PositiveFloat = 0.5
+    """The neighbourhood's width at the end of training, in units. The SOM Toolbox's 1 gives a smoother, looser map."""
 
 
 class Evidence(Settings):

@@ -100,11 +100,11 @@ def reach(names: Iterable[str], variables: Mapping[str, Mapping[str, Any]]) -> s
     reached: set[str] = set()
     waiting = list(names)
     while waiting:
-        name = waiting.pop()
-        name = find(name, variables) or name
-        if name not in reached:
+        if (name := waiting.pop()) not in reached:
             reached.add(name)
-            waiting += [used for text in formulas_of(variables.get(name, {})) for used in names_in(text)]
+            declared = find(name, variables) or name
+            formulas = formulas_of(variables.get(declared, {}))
+            waiting += [declared, *(used for text in formulas for used in names_in(text))]
     return reached
 
 

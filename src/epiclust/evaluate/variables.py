@@ -1,0 +1,68 @@
+"""The variables that a report describes, as rows of a table: one for a measurement, one for each category."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from epiclust.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Variable:
+    """`levels` pairs each code with its name. `sources` are the columns and layers that it is computed from."""
+
+    name: str
+    label: str
+    kind: Literal["number", "flag", "category"]
+    levels: list[tuple[float, str]] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    is_location: bool = False
+    is_cross_tabulated: bool = False
+
+    @property
+    def shown_levels(self) -> list[tuple[float, str]]:
+        """A flag is told by its second level alone."""
+        return self.levels[1:] if self.kind == "flag" else self.levels
+
+    @property
+    def row_labels(self) -> list[str]:
+        if self.kind == "number":
+            return [self.label]
+        return [f"{self.label}: {name}" if name else self.label for _, name in self.shown_levels]
+
+    def as_columns(self, values: Floats) -> Floats:
+        """A column for each of `row_labels`: the values, or an indicator of each level."""
+        if self.kind == "number":
+            return values[:, None]
+        codes = np.array([code for code, _ in self.shown_levels])
+        return np.where(np.isnan(values)[:, None], np.nan, values[:, None] == codes)
+
+    def counts(self, values: Floats, groups: Ints) -> Ints:
+        """Levels × groups, with a last row for the missing where a cross-table shows them."""
+        present = [values == code for code, _ in self.levels] + [np.isnan(values)] * self.is_cross_tabulated
+        return np.array([np.bincount(groups[rows], minlength=groups.max() + 1) for rows in present])
+
+
+@dataclass(frozen=True)
+class Described:
+    """`values` has a column for each variable, over the analysed rows."""
+
+    variables: list[Variable]
+    values: Floats
+
+    def __getitem__(self, name: str) -> tuple[Variable, Floats]:
+        position = [variable.name for variable in self.variables].index(name)
+        return self.variables[position], self.values[:, position]
+
+    def only(self, rows: np.ndarray) -> "Described":
+        return self if rows.all() else Described(self.variables, self.values[rows])
+
+    def shares_source(self, name: str, others: list[str]) -> bool:
+        return any(set(self[name][0].sources) & set(self[other][0].sources) for other in others)
+
+    def expanded(self, names: list[str]) -> tuple[list[str], Floats]:
+        """The row labels and the columns of these variables, side by side."""
+        found = [self[name] for name in names]
+        columns = [variable.as_columns(values) for variable, values in found] or [np.empty((len(self.values), 0))]
+        return [label for variable, _ in found for label in variable.row_labels], np.hstack(columns)

@@ -1,0 +1,168 @@
+"""The jobs that take a dataset from its files to evaluated clusters. Each is told only what it uses."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+from epiclust.methods import METHODS
+from epiclust.names import find
+from epiclust.plan.files import Finder
+from epiclust.plan.jobs import Job
+from epiclust.settings.analyses import Analysis
+from epiclust.settings.dataset import Dataset, Rows
+from epiclust.settings.files import Geometry
+from epiclust.settings.formulas import geography_behind, geography_in, names_in, reach
+from epiclust.settings.variables import CLEANING_FIELDS, CODING_FIELDS, Filter
+
+_GEODATA = {".geojson", ".json", ".gpkg", ".shp"}
+_PLACEMENT = ("crs", "metres_per_unit")
+_AXES = ("longitude", "latitude", "x", "y")
+
+
+def geometry_of(rows: Rows) -> Geometry | None:
+    first = rows.table_lists[0][0]
+    suffixes = {suffix.lower() for name in (first.path, first.member) for suffix in PurePath(name or "").suffixes}
+    return rows.geometry or (Geometry() if suffixes & _GEODATA else None)
+
+
+def placement(name: str, rows: Rows, finder: Finder) -> tuple[dict[str, Any] | None, dict[str, Job]]:
+    """The settings that place the rows, and the job that reads their geometry file, if any."""
+    if (geometry := geometry_of(rows)) is None:
+        return None, {}
+    key = geometry.id or rows.id or rows.table_lists[0][0].id or ""
+    inputs = {"geometry": finder.ingest(name, geometry, [key])} if geometry.path or geometry.url else {}
+    return geometry.only(*_PLACEMENT, *_AXES) | {"id": key}, inputs
+
+
+def filter_reason(rule: Filter, dataset: Dataset, variables: Mapping[str, Any]) -> str:
+    if rule.reason:
+        return rule.reason
+    if is_identifying(rule.keep or rule.drop or "", dataset, variables):
+        return "Excluded by id or location"
+    return f"Not {rule.keep}" if rule.keep else f"Excluded where {rule.drop}"
+
+
+def is_identifying(formula: str, dataset: Dataset, variables: Mapping[str, Any]) -> bool:
+    """Whether a formula may spell out a person's id or location."""
+    keys = [dataset.id, *(table.id for tables in dataset.table_lists for table in tables)]
+    keys += dataset.geometry.only(*_AXES).values() if dataset.geometry else []
+    used = reach(names_in(formula), variables)
+    located = geography_in([formula])[0] or geography_behind(used, variables)[0]
+    return dataset.rows == "people" and (located or any(key and find(key, used) for key in keys))
+
+
+class Fitting:
+    def __init__(self, name: str, dataset: Dataset, seed: int, finder: Finder) -> None:
+        self.name, self.dataset, self.seed, self.finder = name, dataset, seed, finder
+        self.variables = {key: variable.only(*CLEANING_FIELDS) for key, variable in dataset.variables.items()}
+        for key, variable in dataset.variables.items():
+            # A code that has been given a name or called risky has been explained.
+            named = [*variable.categories, *(variable.risk if isinstance(variable.risk, list) else ())]
+            self.variables[key]["valid"] = sorted({*variable.valid, *filter(_is_sentinel_shaped, named)})
+            self.variables[key]["unordered"] = variable.unordered
+        lists = [self.features_of(analysis) for analysis in map(dataset.analyses.get, dataset.analysis_names) if analysis]
+        self.features = list(dict.fromkeys(feature for features in lists for feature in features))
+        self.with_groups = not all(lists)
+        self.joining, self.tables = finder.table_jobs(name, dataset, list(reach(self.features, self.variables)))
+
+    def features_of(self, analysis: Analysis) -> list[str]:
+        """Empty for the questionnaire's food groups, which only its table names."""
+        return analysis.features or self.dataset.features
+
+    def variables_behind(self, names: Iterable[str]) -> dict[str, Any]:
+        reached = reach(names, self.variables)
+        return {key: variable for key, variable in self.variables.items() if key in reached and any(variable.values())}
+
+    def _locating(self, layers: Iterable[str]) -> Job | None:
+        settings, inputs = placement(self.name, self.dataset, self.finder)
+        if settings is None:
+            return None
+        chosen = {key: self.dataset.layers[key] for key in sorted(layers)}
+        inputs |= {f"layer_{key}": self.finder.ingest(self.name, layer, []) for key, layer in chosen.items()}
+        settings = {
+            "joining": self.joining,
+            "geometry": settings,
+            "variables": self.variables_behind(filter(None, map(settings.get, _AXES))),
+            "layers": {key: layer.only("where", *_PLACEMENT) | {"is_boundary": layer.kind == "boundary"} for key, layer in chosen.items()},
+        }
+        return Job(self.name, "locate", "places", settings, self.tables | inputs)
+
+    @cached_property
+    def locate(self) -> Job | None:
+        return self._locating(self.dataset.layers)
+
+    @cached_property
+    def clean(self) -> Job:
+        dataset = self.dataset
+        used = [*self.features, *(name for formula in dataset.filter_formulas for name in names_in(formula))]
+        used += filter(None, dataset.survey.model_dump().values()) if dataset.survey else []
+        inputs = dict(self.tables)
+        questionnaire = dataset.questionnaire and dataset.questionnaire.model_dump(mode="json", exclude={"items"})
+        if dataset.questionnaire:
+            inputs["items"] = self.finder.ingest(self.name, dataset.questionnaire.items, ["item"])
+            # Any column could be among the items, which are not known until their table is read.
+            used += [key for key, variable in self.variables.items() if not variable["formula"]]
+        coordinates, layers = geography_behind(used, self.variables)
+        in_filters = geography_in(dataset.filter_formulas)
+        # Only the layers that features measure count here, so that adding one to the maps refits nothing.
+        if (coordinates or layers or any(in_filters)) and (places := self._locating(layers | in_filters[1])):
+            inputs["places"] = places
+        declared = {name: dataset.variables[key] for name in self.features if (key := find(name, dataset.variables))}
+        categorical = [name for name, entry in declared.items() if entry.unordered or isinstance(entry.risk, list)]
+        settings = {
+            "joining": self.joining,
+            "variables": self.variables_behind(used),
+            "filters": [rule.only("keep", "drop") | {"reason": filter_reason(rule, dataset, self.variables)} for rule in dataset.all_filters],
+            "population_filters": len(dataset.all_filters) - len(dataset.filters),
+            "features": sorted(self.features),
+            "with_groups": self.with_groups,
+            "categorical": [] if dataset.missing_data.method == "complete_cases" else sorted(categorical),
+            "questionnaire": questionnaire,
+            **dataset.only("survey", "missing_data"),
+        }
+        return Job(self.name, "clean", "rows", settings, inputs)
+
+    def transform(self, analysis: Analysis) -> Job:
+        features = self.features_of(analysis)
+        default = {"unordered": False, "transform": None, "risk": "high", "domain": None}
+        coding = analysis.coding or self.dataset.coding
+        fields = [field for field in CODING_FIELDS if field != "domain" or coding.equal_domains]
+        fields = [field for field in fields if field != "risk" or coding.scale == "risk"]
+        own = {key: entry.only(*fields) for key, entry in self.dataset.variables.items() if not features or find(key, features)}
+        settings = coding.model_dump() | {
+            "features": features,
+            "needs": METHODS[analysis.method].needs,
+            "variables": {key: entry for key, entry in own.items() if any(entry[field] != default[field] for field in fields)},
+        }
+        return Job(self.name, "transform", coding.scale, settings, {"clean": self.clean})
+
+    def evaluate(self, name: str) -> Job:
+        analysis = self.dataset.analyses[name]
+        seed = self.seed if analysis.seed is None else analysis.seed
+        som = (analysis.som or self.dataset.som).model_dump(mode="json") if analysis.via_som else None
+        procedure = {"method": analysis.method, "ks": analysis.k, "options": analysis.options, "som": som, "seed": seed}
+        modules = (f"epiclust.cluster.{METHODS[analysis.method].module}",)
+        inputs: dict[str, Any] = {"transform": self.transform(analysis)}
+        if som:
+            inputs["som"] = Job(self.name, "som", "map", {"som": som, "seed": seed}, dict(inputs))
+        if analysis.contiguous:
+            inputs |= {"clean": self.clean} | ({"places": places} if (places := self._locating([])) else {})
+        settings = {"procedure": procedure, "contiguous": analysis.contiguous, "k_was_given": "k" in analysis.model_fields_set}
+        cluster = Job(self.name, "cluster", name, settings, inputs, modules=modules)
+        evidence = analysis.evidence or self.dataset.evidence
+        inputs = {"transform": inputs["transform"], "cluster": cluster}
+        counts = evidence.only("bootstraps", "nulls", "shards")
+        shards = {
+            f"shard_{shard}": Job(self.name, "resample", name, counts | {"shard": shard}, dict(inputs), modules=modules)
+            for shard in range(1, evidence.shards)
+        }
+        features = self.features_of(analysis)
+        domains = {key: entry.domain for key, entry in self.dataset.variables.items() if entry.domain and (not features or find(key, features))}
+        settings = {"resampling": counts, "sensitivity": evidence.sensitivity, "domains": domains, **analysis.only("choose_by", "fence")}
+        return Job(self.name, "evaluate", name, settings, inputs | shards | {"clean": self.clean}, modules=modules)
+
+
+def _is_sentinel_shaped(code: str) -> bool:
+    digits = set(code.removeprefix("-"))
+    return len(digits) == 1 and digits < set("789")

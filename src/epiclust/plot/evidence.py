@@ -1,0 +1,76 @@
+"""Why this k, and how far to trust it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from epiclust.evaluate.verdict import STABLE
+from epiclust.plot.style import FAINT, INK, MUTED, PALETTE, new_figure, wrap
+
+_INDICES = {
+    "observed": "Gap between the closest clusters\n(higher than the band is real)",
+    "stability": "Bootstrap stability, Jaccard\n(mean, and least stable cluster)",
+    "davies_bouldin": "Davies–Bouldin\n(lower is better)",
+    "silhouette": "Silhouette\n(higher is better)",
+    "calinski_harabasz": "Calinski–Harabasz\n(higher is better)",
+    "bic": "BIC\n(higher is better)",
+}
+_KINDS = {"variable": ("Without", "o"), "coding": ("Coded as", "s"), "seed": ("With", "D"), "ties": ("With", "D")}
+_MOST_CHANGES = 36
+
+
+def indices_by_k(by_k: pd.DataFrame, chosen: int) -> Figure:
+    shown = [name for name in _INDICES if by_k[name].notna().any()]
+    lines = 2 if len(shown) > 3 else 1
+    figure = new_figure(2.1 * lines)
+    ks = by_k["k"]
+    for place, name in enumerate(shown, 1):
+        axes = figure.add_subplot(lines, 3, place)
+        axes.axvspan(chosen - 0.25, chosen + 0.25, color="#f6e7bd", linewidth=0)
+        if name == "observed":
+            axes.vlines(ks, by_k["null_low"], by_k["null_high"], color="#b4bbc4", linewidth=7, label="No clusters")
+            axes.legend(fontsize=7, handlelength=0.6, borderaxespad=0)
+        if name == "stability":
+            axes.plot(ks, by_k["least_stable"], "v--", color=MUTED, markersize=3.5, linewidth=0.8)
+            axes.axhline(STABLE, color=MUTED, linewidth=0.6, linestyle=":")
+            axes.set_ylim(0, 1.05)
+        axes.plot(ks, by_k[name], "o-", color=INK, markersize=3.5, linewidth=1)
+        axes.set(xlim=(ks.min() - 0.6, ks.max() + 0.6), xlabel="k")
+        axes.set_title(_INDICES[name], fontsize=8.5, y=1)
+        axes.set_xticks(ks[:: len(ks) // 10 + 1])
+        axes.yaxis.set_major_locator(MaxNLocator(4))
+    return figure
+
+
+def bic_lines(table: pd.DataFrame, criterion: str, chosen: tuple[str, int]) -> Figure:
+    figure = new_figure(3.6)
+    axes = figure.subplots()
+    for number, (model, fits) in enumerate(table.groupby("model", sort=False)):
+        style = {"color": PALETTE[number % 7], "marker": "os"[number // 7], "linestyle": ("-", "--")[number // 7]}
+        axes.plot(fits["k"], fits[criterion], markersize=3.5, linewidth=1, label=model, **style)
+    best = table[(table["model"] == chosen[0]) & (table["k"] == chosen[1])]
+    axes.scatter(best["k"], best[criterion], s=150, facecolors="none", edgecolors=INK, label="Chosen")
+    axes.set(xlabel="k", ylabel=f"{criterion.upper()} (higher is better)", xticks=table["k"].unique())
+    axes.grid(axis="y")
+    figure.legend(loc="outside right center", fontsize=8)
+    return figure
+
+
+def sensitivity_dots(changes: Sequence[Mapping[str, Any]]) -> Figure:
+    ordered = sorted(changes, key=lambda change: change["ari"])[:_MOST_CHANGES]
+    figure = new_figure(0.165 * len(ordered) + 0.8)
+    axes = figure.subplots()
+    values = np.array([change["ari"] for change in ordered])
+    axes.hlines(range(len(ordered)), values, 1, color=FAINT, linewidth=2)
+    for kind, (_, marker) in _KINDS.items():
+        rows = [row for row, change in enumerate(ordered) if change["kind"] == kind]
+        axes.scatter(values[rows], rows, marker=marker, s=18, color=INK if kind == "variable" else MUTED, zorder=2)
+    axes.set_yticks(range(len(ordered)), [wrap(f"{_KINDS[change['kind']][0]} {change['name']}", 52, 1) for change in ordered])
+    axes.set(xlim=(min(0, values.min()) - 0.02, 1.02), ylim=(len(ordered) - 0.4, -0.6), xlabel="Agreement with the reported clusters (adjusted Rand index)")
+    axes.grid(axis="x")
+    axes.tick_params(axis="y", length=0)
+    return figure

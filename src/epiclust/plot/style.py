@@ -1,0 +1,95 @@
+"""One look for every figure, and saving it."""
+
+import colorsys
+import textwrap
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from PIL import Image
+
+WIDTH = 8.0
+INK, MUTED, FAINT = "#22262b", "#68707a", "#d9dde2"
+NO_CLUSTER = "#9a9a9a"
+# Okabe and Ito's colours, then Tol's muted ones: both sets were designed for colour-blind readers.
+PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#e6d83a", "#332288", "#882255", "#999933", "#88ccbb", "#5c3a21"]
+_GOLDEN = 0.618034
+
+matplotlib.rcdefaults()
+matplotlib.rcParams.update(
+    {
+        "font.size": 8.5,
+        "axes.titlesize": 9,
+        "axes.titlelocation": "left",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": MUTED,
+        "axes.linewidth": 0.6,
+        "axes.axisbelow": True,
+        "axes.formatter.useoffset": False,
+        "grid.color": FAINT,
+        "grid.linewidth": 0.5,
+        "legend.frameon": False,
+        "figure.dpi": 150,
+        "savefig.dpi": 200,
+        "pdf.fonttype": 42,
+        "pdf.compression": 3,
+        # A dollar sign in a label is text, not the start of mathematics.
+        "text.parse_math": False,
+        **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
+        **dict.fromkeys(("xtick.color", "ytick.color"), MUTED),
+    }
+)
+
+
+def colours_of(hues: Sequence[int], chosen: Sequence[str] = ()) -> list[str]:
+    palette = [*chosen, *PALETTE[len(chosen) :]]
+
+    def beyond(hue: int) -> str:
+        return matplotlib.colors.to_hex(colorsys.hls_to_rgb(hue * _GOLDEN % 1, 0.35 + 0.15 * (hue % 3), 0.55))
+
+    return [NO_CLUSTER if hue < 0 else palette[hue] if hue < len(palette) else beyond(hue) for hue in hues]
+
+
+def new_figure(height: float, width: float = WIDTH) -> Figure:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def wrap(text: str, width: int, lines: int = 2) -> str:
+    return textwrap.fill(text, width, max_lines=lines, placeholder="…")
+
+
+def cluster_legend(figure: Figure, titles: Sequence[str], colours: Sequence[str], extra: Sequence[Any] = (), columns: int = 2) -> None:
+    """Below the panels. With many clusters, by number only."""
+    many = len(titles) > 12
+    labels = [title.split()[0] if many else wrap(title, 124 // columns) for title in titles]
+    handles = [Patch(facecolor=colour, label=label) for label, colour in zip(labels, colours, strict=True)][:60]
+    figure.legend(handles=[*handles, *extra], loc="outside lower center", ncols=8 if many else columns, fontsize=8, handlelength=1.2)
+
+
+def save(figure: Figure, png: Path, preview: Path | None, synthetic: bool) -> tuple[int, int]:
+    """Write the PNG, a PDF beside it and a small copy for the report. Returns the size in pixels."""
+    if synthetic:
+        margin = 0.16 / figure.get_figheight()
+        figure.text(0.995, 1 - margin / 4, "Synthetic data", ha="right", va="top", color=MUTED, fontsize=7.5, style="italic")
+        if engine := figure.get_layout_engine():
+            engine.set(rect=(0, 0, 1, 1 - margin))  # type: ignore[call-arg]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
+        figure.canvas.draw()
+        image = Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")  # type: ignore[attr-defined]
+        # The layout is the slow part of drawing, and is already done.
+        figure.set_layout_engine(None)
+        figure.savefig(png.with_suffix(".pdf"), metadata={"CreationDate": None})
+    image.save(png, compress_level=2, dpi=(figure.dpi, figure.dpi))
+    if preview:
+        image.save(preview, quality=85, method=1)
+    return image.size

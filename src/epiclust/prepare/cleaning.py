@@ -1,0 +1,131 @@
+"""From joined tables to the complete rows of features that every analysis of a dataset shares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from epiclust.arrays import Floats, Ints
+from epiclust.cluster.rows import canonical_order
+from epiclust.errors import InputError, nearest
+from epiclust.names import find, fold
+from epiclust.prepare.columns import Columns
+from epiclust.prepare.formulas import holds
+from epiclust.prepare.imputation import Imputer, fit_imputer, impute
+from epiclust.prepare.joins import CYCLE
+from epiclust.prepare.ledger import Ledger
+from epiclust.prepare.questionnaire import Item, food_groups
+
+
+@dataclass
+class Fitted:
+    """What cleaning learns from the training rows, and applies to new ones."""
+
+    levels: dict[str, list[str] | None] = field(default_factory=dict)
+    imputers: dict[str, Imputer] = field(default_factory=dict)
+
+
+@dataclass
+class Cleaned:
+    """`values` has a row for each of `rows`, the input positions in canonical order. The masks span the input."""
+
+    names: list[str]
+    values: Floats
+    rows: Ints
+    ledger: Ledger
+    fitted: Fitted
+    eligible: np.ndarray
+    gaps: list[int]
+    imputed: int
+    groups: pd.DataFrame
+    group_features: list[str]
+    design: dict[str, np.ndarray]
+
+
+def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted: Fitted | None = None) -> Cleaned:
+    fitted = fitted or Fitted()
+    ledger = Ledger(columns.size)
+    ledger.exclude("No id", columns.joined.ids.isna().to_numpy())
+    eligible = _apply_filters(columns, recipe, ledger)
+    design = _survey_design(columns, recipe["survey"], ledger) if recipe["survey"] else {}
+    groups, group_features, imputed = pd.DataFrame(), [], 0
+    if questionnaire := recipe["questionnaire"]:
+        groups, fitted.imputers["items"], imputed = food_groups(columns, items, questionnaire, ledger, fitted.imputers.get("items"))
+        for name, amounts in groups.items():
+            columns.add(str(name), amounts.to_numpy())
+        group_features = _without_reference(list(groups), questionnaire["reference"])
+    names = list(dict.fromkeys([*recipe["features"], *(group_features if recipe["with_groups"] else ())]))
+    coded = [columns.coded(name, fitted.levels.get(name)) for name in names]
+    fitted.levels = {name: levels for name, (_, levels) in zip(names, coded, strict=True)}
+    values = np.column_stack([numbers for numbers, _ in coded])
+    gaps = np.isnan(values[ledger.kept]).sum(axis=0)
+    if "features" not in fitted.imputers:
+        for position in np.flatnonzero(gaps == ledger.kept.sum()):
+            raise InputError(f"{columns.where(names[position])} is empty in all the rows kept. Remove it from `features`.")
+    _exclude_gaps(columns, names, np.isnan(values), recipe["missing_data"], ledger)
+    rows = np.flatnonzero(ledger.kept)
+    values = values[rows]
+    if (method := recipe["missing_data"]["method"]) != "complete_cases":
+        imputed += int(np.isnan(values).sum())
+        if "features" not in fitted.imputers:
+            categorical = [bool(fitted.levels[name] or find(name, recipe["categorical"])) for name in names]
+            fitted.imputers["features"] = fit_imputer(values, np.array(categorical), method)
+        values = impute(values, fitted.imputers["features"], recipe["missing_data"]["neighbours"])
+    # Everything downstream sees the rows in this order, so no result depends on the order in the file.
+    order = canonical_order(np.column_stack([values, *(part[rows] for part in design.values())]))
+    return Cleaned(names, values[order], rows[order], ledger, fitted, eligible, gaps.tolist(), imputed, groups, group_features, design)
+
+
+def _apply_filters(columns: Columns, recipe: Mapping[str, Any], ledger: Ledger) -> np.ndarray:
+    """Returns the rows in the study's population: those that pass the filters that define it."""
+    eligible = ledger.kept.copy()
+    for position, rule in enumerate(recipe["filters"]):
+        test = holds(rule["keep"] or rule["drop"], columns)
+        ledger.exclude(rule["reason"], test != 1 if rule["keep"] else test == 1, always_listed=True)
+        if position < recipe["population_filters"]:
+            eligible = ledger.kept.copy()
+    return eligible
+
+
+def _without_reference(groups: list[str], reference: str | None) -> list[str]:
+    if reference and not find(reference, groups):
+        raise InputError(f"The questionnaire's `reference`, '{reference}', is not a food group. {nearest(reference, groups)}")
+    return [name for name in groups if fold(name) != fold(reference)]
+
+
+def _survey_design(columns: Columns, survey: Mapping[str, Any], ledger: Ledger) -> dict[str, np.ndarray]:
+    """Weights, and codes for strata and units (−1 if unknown), over all input rows."""
+    columns.unchecked |= {fold(name) for name in survey.values() if name}
+    weights = np.nan_to_num(columns.numbers(survey["weight"])) * columns.joined.weight_share
+    if (weights < 0).any() or not (weights[ledger.kept] > 0).any():
+        problem = "has negative weights" if (weights < 0).any() else "has no weight above zero"
+        raise InputError(f"{columns.where(survey['weight'])} {problem}. Check that it is the sampling weight, and its `missing` codes.")
+    ledger.exclude("Zero or missing survey weight", weights == 0)
+    design = {"weights": weights}
+    # Cycles are separate samples, even where they number their strata alike.
+    nesting = [columns.values(CYCLE)] if np.ndim(columns.joined.weight_share) else []
+    for part in ("strata", "units"):
+        if survey[part]:
+            nesting.append(columns.values(survey[part]))
+            if nesting[-1][ledger.kept].isna().any():
+                raise InputError(f"{columns.where(survey[part])} is missing for rows with a weight. Fill it in, or filter them out.")
+        if survey[part] or (nesting and part == "strata"):
+            design[part] = nesting[0].groupby(nesting).ngroup().fillna(-1).to_numpy(np.int64)
+    return design
+
+
+def _exclude_gaps(columns: Columns, names: list[str], gaps: np.ndarray, settings: Mapping[str, Any], ledger: Ledger) -> None:
+    most = len(names) // 2 if settings["max_missing"] is None else settings["max_missing"]
+    most = 0 if settings["method"] == "complete_cases" else min(most, len(names) - 1)
+    leaving = gaps.sum(axis=1) > most
+    files = {columns.joined.origin.get(find(name, columns.joined.origin) or "") for name in names}
+    derived = None in files
+    absent = {file: rows for file, rows in columns.joined.absent.items() if derived or file in files}
+    labels = np.array(names)
+    reasons = []
+    for row in np.flatnonzero(leaving & ledger.kept):
+        lacking = ", ".join(file for file, rows in absent.items() if rows[row])
+        reasons.append(f"Missing {', '.join(labels[gaps[row]])}" + (f" (not in {lacking})" if lacking else ""))
+    ledger.exclude(f"More than {most} features missing" if most else "Missing a feature", leaving, reasons, always_listed=True)

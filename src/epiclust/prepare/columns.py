@@ -1,0 +1,187 @@
+"""Variables on demand: a raw column with its codes, recodes and skips applied, or a formula over others."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from epiclust.arrays import Floats
+from epiclust.errors import InputError, listing, nearest
+from epiclust.limits import MAX_CATEGORIES
+from epiclust.names import code_key, find, fold
+from epiclust.prepare.formulas import code_keys, evaluate, holds
+from epiclust.prepare.joins import Joined
+from epiclust.prepare.sentinels import suspected_codes
+from epiclust.table import SHAPES
+
+Bound = Literal["low", "middle", "high"]
+_POSITION = {"low": 0.0, "middle": 0.5, "high": 1.0}
+_LONGEST_CHAIN = 60
+
+
+class Columns:
+    """Every value spans all the joined rows. Nothing is checked or computed until it is asked for.
+
+    `measure` answers easting(), northing() and distance_to(). `bound` says where suppressed values are put.
+    `suppressed` collects the rows that hold one. `unchecked` names are exempt from the search for refusal codes.
+    """
+
+    def __init__(
+        self,
+        joined: Joined,
+        variables: Mapping[str, Mapping[str, Any]],
+        measure: Callable[..., Floats] | None = None,
+        bound: Bound = "middle",
+    ) -> None:
+        self.joined, self.variables, self._measure, self.bound = joined, variables, measure, bound
+        self.size = len(joined.frame)
+        self.suppressed = np.zeros(self.size, dtype=bool)
+        self.unchecked = {fold(joined.ids.name)}
+        self._computed: dict[str, pd.Series] = {}
+        self._computing: list[str] = []
+
+    def add(self, name: str, values: Floats) -> None:
+        self._computed[name] = pd.Series(values)
+
+    def measure(self, function: str, *layer: str) -> Floats:
+        if self._measure is None:
+            raise InputError(f"{function}() needs to know where the rows are. Add `geometry`.")
+        return self._measure(function, *layer)
+
+    def where(self, name: str) -> str:
+        """The variable and its file, to open a message."""
+        column = find(name, self.joined.origin)
+        return f"File '{self.joined.origin[column]}', column '{column}'" if column else f"Variable '{name}'"
+
+    def require(self, name: str) -> str:
+        """The frame's spelling of a raw column."""
+        column = find(name, self.joined.frame.columns)
+        if column is None:
+            derived = [known for known, variable in self.variables.items() if variable.get("formula")]
+            options = {*self.joined.frame.columns, *derived, *self._computed} - {SHAPES, name}
+            files = listing(dict.fromkeys(self.joined.origin.values()))
+            raise InputError(f"There is no column '{name}' in {files}. {nearest(name, sorted(options, reverse=True))}")
+        return column
+
+    def values(self, name: str) -> pd.Series:
+        """Floats, or text if any value is not a number."""
+        known = find(name, [*self._computed, *self.variables, *self.joined.frame.columns]) or name
+        declared = known if known in self.variables else find(known, self._plain_variables())
+        name = declared or known
+        if self._computing[-1:] == [name]:
+            return _settled(self._raw(name, {}))
+        if name not in self._computed:
+            if name in self._computing or len(self._computing) > _LONGEST_CHAIN:
+                raise InputError(f"The formulas of {listing(self._computing)} go round in a circle, or chain too deep.")
+            self._computing.append(name)
+            try:
+                self._computed[name] = self._derive(name, self.variables.get(name, {}))
+            finally:
+                self._computing.pop()
+        return self._computed[name]
+
+    def _plain_variables(self) -> list[str]:
+        """The entries that describe a column under another letter case. `bmi: log(BMI)` is not one."""
+        return [name for name, entry in self.variables.items() if not entry.get("formula") and name not in self.joined.frame]
+
+    def numbers(self, name: str) -> Floats:
+        values = self.values(name)
+        if values.dtype != np.float64:
+            words = values[pd.to_numeric(values, errors="coerce").isna()].dropna().value_counts().index
+            quoted = json.dumps(words[0], ensure_ascii=False)
+            raise InputError(
+                f"{self.where(name)}: {listing(words)} cannot be read as a number. Say what it means under "
+                f"`variables`, with one of:\n    {name}: {{missing: [{quoted}]}}\n    {name}: {{recode: {{{quoted}: 0}}}}\n"
+                f"    {name}: {{suppressed: [{{code: {quoted}, between: [0, 5]}}]}}"
+            )
+        return values.to_numpy()
+
+    def coded(self, name: str, levels: list[str] | None = None) -> tuple[Floats, list[str] | None]:
+        """Numbers as they are. Text as positions among its categories, or among `levels`, with those."""
+        values = self.values(name)
+        if levels is None:
+            distinct = values.dropna().unique() if values.dtype != np.float64 else []
+            has_numbers = any(text[:1] in "<>*" or pd.notna(pd.to_numeric(text, errors="coerce")) for text in distinct[:1000])
+            unordered = self.variables.get(find(name, self.variables) or "", {}).get("unordered")
+            if not len(distinct) or (has_numbers and not unordered):
+                return self.numbers(name), None
+            if len(distinct) > MAX_CATEGORIES:
+                raise InputError(
+                    f"{self.where(name)} holds text with {len(distinct):,} different values, such as "
+                    f"{listing(distinct, 3)}. A category may have {MAX_CATEGORIES}: `recode` it, or leave it out."
+                )
+            levels = sorted(distinct, key=fold)
+        positions = {code_key(level): float(position) for position, level in enumerate(levels)}
+        return code_keys(values).map(positions).to_numpy(np.float64), levels
+
+    def _derive(self, name: str, variable: Mapping[str, Any]) -> pd.Series:
+        formula = variable.get("formula")
+        values = evaluate(formula, self) if formula else self._raw(name, variable)
+        intervals = variable.get("suppressed", ())
+        replacements = {
+            **dict.fromkeys(variable.get("missing", ())),
+            **variable.get("recode", {}),
+            **{rule["code"]: self._within(rule) for rule in intervals if rule["code"] is not None},
+        }
+        if replacements:
+            keys = code_keys(values)
+            self.suppressed |= keys.isin([rule["code"] for rule in intervals if rule["code"] is not None]).to_numpy()
+            new = keys.map(replacements)
+            if values.dtype != np.float64 or any(isinstance(value, str) for value in replacements.values()):
+                values, new = values.astype("str"), new.astype("str")
+            values = values.mask(keys.isin(list(replacements)), new.astype(values.dtype))
+        values = _settled(values)
+        if not formula and values.dtype == np.float64 and fold(name) not in self.unchecked:
+            original = values.mask(keys.isin(list(replacements))) if replacements else values
+            self._refuse_sentinels(name, original.to_numpy(), variable)
+        for rule in variable.get("skips", ()):
+            values = _with(values, holds(rule["when"], self) == 1, rule["value"])
+        for rule in intervals:
+            if rule["when"]:
+                rows = holds(rule["when"], self) == 1
+                self.suppressed |= rows
+                values = _with(values, rows, self._within(rule))
+        values = _settled(values)
+        if values.dtype == np.float64 and np.isinf(values).any():
+            raise InputError(f"{self.where(name)} holds infinity. If it means missing, add `{name}: {{missing: [inf, -inf]}}` under `variables`.")
+        return values
+
+    def _within(self, rule: Mapping[str, Any]) -> float:
+        low, high = rule["between"]
+        return low + _POSITION[self.bound] * (high - low)
+
+    def _raw(self, name: str, variable: Mapping[str, Any]) -> pd.Series:
+        column = self.require(name)
+        if column in self.joined.problems:
+            raise InputError(f"{self.where(name)}: {self.joined.problems[column]}")
+        if column in self.joined.summed and any(variable.get(key) for key in ("missing", "recode", "suppressed")):
+            raise InputError(f"{self.where(name)} is summed before codes are read. Declare them under its table's `missing`.")
+        return self.joined.frame[column]
+
+    def _refuse_sentinels(self, name: str, values: Floats, variable: Mapping[str, Any]) -> None:
+        explained = variable.get("valid", ())
+        codes = [code_key(code) for code in suspected_codes(values) if code_key(code) not in explained]
+        if codes:
+            listed = ", ".join(codes)
+            raise InputError(
+                f"{self.where(name)}: {listed} stands apart from the other values, like a code for refused or don't know. "
+                f"Say what it is under `variables`, with one of:\n"
+                f"    {name}: {{missing: [{', '.join([*variable.get('missing', ()), *codes])}]}}\n    {name}: {{valid: [{listed}]}}"
+            )
+
+
+def _with(values: pd.Series, rows: np.ndarray, value: float | None) -> pd.Series:
+    return values.mask(rows, np.nan if value is None else value if values.dtype == np.float64 else repr(value))
+
+
+def _settled(values: pd.Series) -> pd.Series:
+    """Floats if every value is a number. Otherwise text, with one spelling, the commonest, for each category."""
+    if values.dtype == np.float64:
+        return values
+    counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    if pd.to_numeric(counts.index, errors="coerce").notna().all():
+        return values.astype(np.float64)
+    commonest: dict[str, str] = {}
+    return values.map({text: commonest.setdefault(fold(text), text) for text in counts.index}).astype("str")

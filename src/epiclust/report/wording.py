@@ -1,0 +1,47 @@
+"""Numbers and lists as a reader expects them."""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+HIDDEN = "†"
+HIDDEN_NOTE = f" {HIDDEN} Hidden, because it would give away a count of 1 to 4."
+VERDICTS = {"supported": "Supported", "weak": "Weak evidence", "none": "No evidence at this sample size"}
+
+
+def number(value: float, digits: int = 3) -> str:
+    if not math.isfinite(value):
+        return "–"
+    decimals = min(max(digits - 1 - math.floor(math.log10(abs(value))), 0), 6) if value else 0
+    # Years and the like read badly with a comma.
+    return f"{value:{',' if abs(value) >= 10_000 else ''}.{decimals}f}".replace("-", "−")
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if value is None or pd.isna(value):
+        return "–"
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    return number(float(value)) if isinstance(value, Real) else str(value)
+
+
+def interval(estimate: float, low: float, high: float, unit: str = "") -> str:
+    if not math.isfinite(estimate):
+        return "–"
+    shown = (lambda value: f"{value:.1f}") if unit == "%" else number
+    return f"{shown(estimate)}{unit}" + (f" ({shown(low)} to {shown(high)})" if math.isfinite(low + high) else "")
+
+
+def p_value(p: float | None) -> str:
+    return "–" if p is None or math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def in_words(items: Sequence[object]) -> str:
+    words = list(map(str, items))
+    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)

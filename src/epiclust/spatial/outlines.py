@@ -1,0 +1,43 @@
+"""Shapes reduced to what a map can show."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from epiclust.arrays import Floats, Ints
+
+LAYER_STYLES: dict[str, dict[str, Any]] = {
+    "water": {"colour": "#cfe3f0", "width": 0.9},
+    "road": {"colour": "#4a4a4a", "width": 0.55},
+    "boundary": {"colour": "#22262b", "width": 0.8},
+    "source": {"colour": "#22262b", "width": 1.0},
+}
+
+
+def window(shapes: np.ndarray, margin: float = 0.05) -> Floats:
+    """West, south, east and north of a view round the shapes that is never a sliver."""
+    corners = shapely.total_bounds(shapes).reshape(2, 2)
+    spans = np.diff(corners, axis=0)[0]
+    spans = np.maximum(spans, max(0.3 * spans.max(), 100))
+    return (corners.mean(axis=0) + np.outer([-1, 1], spans * (0.5 + margin))).ravel()
+
+
+def in_view(shapes: np.ndarray, view: Floats, spare: float = 0.2) -> np.ndarray:
+    """Clipped a little outside the view, so that a lake or a country does not cost more than it shows."""
+    clipped = shapely.clip_by_rect(shapes, *(view + spare * (view[2] - view[0]) * np.array([-1, -1, 1, 1])))
+    return clipped[~shapely.is_empty(clipped) & ~shapely.is_missing(clipped)]
+
+
+def strokes(shapes: np.ndarray, tolerance: float) -> tuple[Floats, np.ndarray, Ints]:
+    """The vertices of simplified lines and rings, whether each starts a stroke, and the shape that it is of.
+
+    Holes wind against their shells, so that a non-zero fill leaves them open.
+    """
+    simple = shapely.simplify(shapes, tolerance, preserve_topology=False)
+    simple = shapely.orient_polygons(np.where(shapely.is_empty(simple), shapely.convex_hull(shapes), simple))
+    parts, owners = shapely.get_parts(simple, return_index=True)
+    rings, of_part = shapely.get_rings(parts, return_index=True)
+    is_line = shapely.get_dimensions(parts) == 1
+    vertices, of_stroke = shapely.get_coordinates(np.r_[rings, parts[is_line]], return_index=True)
+    return vertices, np.diff(of_stroke, prepend=-1) != 0, np.r_[owners[of_part], owners[is_line]][of_stroke]

@@ -1,0 +1,43 @@
+"""Tests whether outlying places lie nearer to each layer than chance would put them."""
+
+import numpy as np
+import shapely
+
+from epiclust.arrays import Floats
+from epiclust.errors import InputError
+from epiclust.evaluate.outliers import find_outliers
+from epiclust.names import find
+from epiclust.spatial.geography import distances
+from epiclust.spatial.nearness import FEWEST_PLACES, MOST_PLACES, compare_nearness
+from epiclust.stages.stored_fits import load_fits, load_sample
+from epiclust.stages.stored_places import load_analysed_places
+from epiclust.stages.task import Task
+from dataclasses import replace
+
+
+def run(task: Task) -> None:
+    settings, sample, places = task.settings, load_sample(task), load_analysed_places(task)
+    (procedure, fits), evaluation = load_fits(task), task.read("evaluate", "evaluation")
+    k, placed = evaluation["evidence"]["k"], places.placed
+    fixed = np.array([find(name, settings["fixed"]) is not None for name in evaluation["features"]])[sample.blocks]
+    if not FEWEST_PLACES <= placed.sum() <= MOST_PLACES or fixed.all():
+        reason = f"it takes {FEWEST_PLACES} to {MOST_PLACES:,} places, and a feature that is not measured on the map"
+        return task.write("nearness", {"tests": [], "skipped": reason})
+    redrawn = replace(procedure, ks=(k,), options=procedure.options | fits[k].resample_options)
+    observed = sample.x[placed]
+
+    def outliers_of(values: Floats) -> np.ndarray:
+        x = sample.x.copy()
+        x[placed] = values
+        try:
+            found = [fits[k]] if values is observed else list(redrawn.fit(x, sample.weights).values())
+        except InputError:
+            found = []
+        if not found:
+            return np.zeros(len(values), dtype=bool)
+        return find_outliers(procedure, found[0].model, x, found[0].labels, settings["fence"]).flagged[placed]
+
+    xy = places.xy[placed]
+    to_layers = {name: distances(shapely.points(xy), places.layers[name]) for name in settings["layers"]}
+    tests = compare_nearness(observed, xy, to_layers, outliers_of, procedure.seed, settings["draws"], fixed)
+    return task.write("nearness", {"tests": tests, "skipped": None})

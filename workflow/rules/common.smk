@@ -1,0 +1,30 @@
+import re
+import sys
+from pathlib import Path
+
+from epiclust.errors import InputError
+from epiclust.machine import available_cores
+from epiclust.plan.jobs import INTERMEDIATE, STAGES
+from epiclust.plan.workflow import Plan
+
+PYTHON = sys.executable
+RUN = "{PYTHON:q} -P -m epiclust.stages {params.stage} {params.instructions:q} {threads} {log:q} {output[0]:q} {input:q}"
+
+try:
+    PLAN = Plan(
+        config,
+        [Path(file).parent for file in workflow.configfiles] + [Path(workflow.workdir_init)],
+    )
+except InputError as error:
+    sys.exit(f"\n{error}\n")
+
+# However many cores were asked for, no more jobs run here at once than this machine has.
+workflow.register_resource("local_jobs", available_cores())
+
+
+resource_scopes:
+    local_jobs="local",
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"

@@ -1,0 +1,32 @@
+# One rule for each stage in epiclust.plan.jobs.STAGES, which lists their threads, memory and time.
+# A job's folder is named for a digest of its settings, its code and its raw files, so a change to any of
+# them asks for a new folder. No file of the user's is an output, nor even an input.
+
+for name, stage in STAGES.items():
+
+    rule:
+        name:
+            name
+        input:
+            PLAN.inputs(name),
+        output:
+            directory(f"{INTERMEDIATE}/{{dataset,[^/]+}}/{name}/{{job,[^/]+}}"),
+        log:
+            f"logs/{{dataset}}/{name}/{{job}}.log",
+        group:
+            stage.group
+        localrule: stage.local
+        conda:
+            "../envs/epiclust.yaml"
+        threads: stage.threads
+        resources:
+            mem_mb=PLAN.resource(name, "memory"),
+            runtime=PLAN.resource(name, "minutes"),
+            local_jobs=1,
+        params:
+            stage=name,
+            instructions=PLAN.instructions(name),
+        message:
+            f"{{wildcards.dataset}}: {name} {{wildcards.job}}"
+        shell:
+            RUN
