@@ -51,11 +51,11 @@ datasets:
       DMDEDUC2: {label: Education (1–5), missing: [7, 9], risk: low, domain: social}
       INDFMPIR: {label: Income to poverty ratio, risk: low, domain: social, reason: Capped at 5 by the survey}
       INDFMINC: {label: Family income, reason: Its codes 12 and 13 are not ordinal; the ratio is used}
-      renting: {formula: "HOQ065 in [2, 3]", label: Not a home owner, domain: social}
+      renting: {formula: "HOQ065 in [2, 3]", label: Renting, domain: social}
       uninsured: {formula: HID010 == 2, label: Uninsured, domain: social}
       PAQ180: {label: Daily activity (1–4), missing: [7, 9], risk: low, domain: activity}
-      no_vigorous: {formula: "PAD200 in [2, 3]", label: No vigorous exercise, domain: activity}
-      no_moderate: {formula: "PAD320 in [2, 3]", label: No moderate exercise, domain: activity}
+      no_vigorous: {formula: "PAD200 in [2, 3]", label: Without vigorous exercise, domain: activity}
+      no_moderate: {formula: "PAD320 in [2, 3]", label: Without moderate exercise, domain: activity}
       PAQ480: {label: Television (hours), missing: [77, 99], recode: {6: 0, 0: 0.5}, domain: activity}
       BMXBMI: {label: Body mass index, domain: body}
       BMXWT: {label: Weight, reason: Part of the body mass index}

@@ -43,10 +43,10 @@ datasets:
         domain: habits
       DMDEDUC2: {label: Education (1–5), missing: [7, 9], risk: low, domain: social}
       INDFMPIR: {label: Income to poverty ratio, risk: low, domain: social}
-      no_active_work: {formula: PAQ620 == 2, label: No active work, domain: activity}
-      no_walking: {formula: PAQ635 == 2, label: No walking or cycling, domain: activity}
-      no_vigorous: {formula: PAQ650 == 2, label: No vigorous exercise, domain: activity}
-      no_moderate: {formula: PAQ665 == 2, label: No moderate exercise, domain: activity}
+      no_active_work: {formula: PAQ620 == 2, label: Without active work, domain: activity}
+      no_walking: {formula: PAQ635 == 2, label: Without walking or cycling, domain: activity}
+      no_vigorous: {formula: PAQ650 == 2, label: Without vigorous exercise, domain: activity}
+      no_moderate: {formula: PAQ665 == 2, label: Without moderate exercise, domain: activity}
       PAD680: {label: Sitting (minutes), missing: [7777, 9999], domain: activity}
       BMXBMI: {label: Body mass index, domain: body}
       BMXWAIST: {label: Waist, reason: Measures much the same as the body mass index}

@@ -5,10 +5,12 @@ so every count gives the same answer. Only the outermost loop is spread: bootstr
 and the starts within each run one after another.
 """
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import TypeVar
 
 from epiclust.machine import available_cores
@@ -25,19 +27,35 @@ def thread_count() -> int:
 
 @contextmanager
 def use_threads(count: int | None) -> Iterator[None]:
-    """Limit the threads used inside the block. `None` or a negative count means all cores."""
-    token = _limit.set(min(count, available_cores()) if count and count > 0 else None)
+    """Limit the threads used inside the block. `None` or a negative count leaves the limit as it is."""
+    token = _limit.set(min(count, thread_count()) if count and count > 0 else _limit.get())
     try:
         yield
     finally:
         _limit.reset(token)
 
 
-def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`[function(item) for item in items]`, on as many threads as are allowed here."""
+def spread(function: Callable[[Item], Result], items: Iterable[Item], progress: str | None = None) -> list[Result]:
+    """`[function(item) for item in items]`, on as many threads as are allowed here.
+
+    With `progress`, a bar of that title appears if the work turns out to be long.
+    """
     work = list(items)
     workers = min(thread_count(), len(work))
     if workers <= 1:
-        return [function(item) for item in work]
-    with ThreadPoolExecutor(workers, initializer=_limit.set, initargs=(1,)) as pool:
-        return list(pool.map(function, work))
+        return _collect(map(function, work), len(work), progress)
+    return _collect(_pool(thread_count(), os.getpid()).map(function, work), len(work), progress)
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Kept, since starting threads would cost more than many a step. A forked process has none, and makes its own."""
+    return ThreadPoolExecutor(threads, initializer=_limit.set, initargs=(1,))
+
+
+def _collect(results: Iterator[Result], count: int, progress: str | None) -> list[Result]:
+    if progress is None:
+        return list(results)
+    from tqdm import tqdm
+
+    return list(tqdm(results, progress, count, leave=False, delay=5, mininterval=2))

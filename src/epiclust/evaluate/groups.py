@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 
 import numpy as np
 
@@ -102,9 +103,17 @@ def _name(profile: Floats, labels: Sequence[str], is_number: np.ndarray, is_leve
     notable = [position for position in np.argsort(-strength, kind="stable") if strength[position] >= NOTABLE_SD]
     phrases: dict[str, list[str]] = {}
     for position in notable[:_WORDS_IN_NAME]:
-        words = ("high", "low") if is_number[position] else ("more often", "less often")
+        words = ("high", "low") if is_number[position] else ("more", "fewer")
         phrases.setdefault(words[int(profile[position] < 0)], []).append(_in_sentence(labels[position]))
-    return "; ".join(f"{word} {', '.join(named)}" for word, named in phrases.items()) or "near the average"
+    return "; ".join(f"{word} {_listed(named)}" for word, named in phrases.items()) or "near the average"
+
+
+def _listed(labels: list[str]) -> str:
+    """Two or more opening words that all share are said once: "lead in 1997, 2000"."""
+    words = [label.split() for label in labels]
+    shared = min(len(commonprefix(words)), min(map(len, words)) - 1)
+    shared *= shared > 1
+    return ", ".join([labels[0], *(" ".join(label[shared:]) for label in words[1:])])
 
 
 def _in_sentence(label: str) -> str:

@@ -1,15 +1,15 @@
 """Finding a dataset's files, and the jobs that read them."""
 
 import re
-import time
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from epiclust.bundle import BUNDLE
 from epiclust.errors import InputError
-from epiclust.plan.fingerprints import remembered_sha256
+from epiclust.plan.fingerprints import file_sha256, remembered_sha256
 from epiclust.plan.jobs import INTERMEDIATE, Download, Job
 from epiclust.settings.dataset import Rows
 from epiclust.settings.files import File
@@ -23,14 +23,14 @@ UNSEEN_MEGABYTES = 20
 
 
 class Finder:
-    """Resolves relative paths against `data_dir` and then each of `folders`."""
+    """Resolves relative paths against `data_dir` and then each of `folders`. `remember` keeps checksums on disk."""
 
-    def __init__(self, data_dir: str | None, folders: Sequence[Path], outputs: Iterable[str] = ()) -> None:
+    def __init__(self, data_dir: str | None, folders: Sequence[Path], outputs: Iterable[str], remember: bool) -> None:
         self.folders = [Path(), *folders]
         self.data_dir = self._first(data_dir or "data", self.folders) or Path(data_dir or "data")
         self.folders.insert(0 if data_dir else len(self.folders), self.data_dir)
         self.outputs = [Path(folder).resolve() for folder in (INTERMEDIATE, *outputs)]
-        self.now_ns = time.time_ns()
+        self.memory = Path(INTERMEDIATE, "_checksums") if remember else None
 
     @staticmethod
     def _first(path: str, folders: Sequence[Path]) -> Path | None:
@@ -47,8 +47,8 @@ class Finder:
         parts = [path]
         if path.suffix.lower() == ".shp":
             parts += [path.with_suffix(spelling) for end in SIDECARS for spelling in (end, end.upper())]
-        memory = Path(INTERMEDIATE, "_checksums")
-        return {part.name: remembered_sha256(part, memory, self.now_ns) for part in parts if part.is_file()}
+        checksum = partial(remembered_sha256, memory=self.memory) if self.memory else file_sha256
+        return {part.name: checksum(part) for part in parts if part.is_file()}
 
     def ingest(self, dataset: str, file: File, keys: Sequence[str], expected: Sequence[str] = ()) -> Job:
         """The job that reads a file. `keys` stay text; they and `expected` tell which row is the header."""

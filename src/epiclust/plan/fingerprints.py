@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import time
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -37,13 +38,13 @@ def write_whole(path: Path, text: str) -> None:
     draft.replace(path)
 
 
-def remembered_sha256(path: Path, memory: Path, now_ns: int) -> str:
+def remembered_sha256(path: Path, memory: Path) -> str:
     """A file's checksum, read again only when its status changes.
 
     The status includes the change time, which moves whenever the file is written or replaced and which,
     unlike the modification time, a copy cannot set back.
     """
-    status = path.stat()
+    now_ns, status = time.time_ns(), path.stat()
     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino} "
     note = memory / digest(str(path.resolve()))
     if note.exists() and (known := note.read_text()).startswith(stamp):

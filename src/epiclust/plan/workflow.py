@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,10 +23,11 @@ class Plan:
     `folders` are where relative paths are looked for after the working folder.
     """
 
-    def __init__(self, config: Mapping[str, Any], folders: Sequence[Path]) -> None:
+    def __init__(self, config: Mapping[str, Any], folders: Sequence[Path], remember: bool = True) -> None:
+        self.planned_at = time.time()
         self.config = settings = validate(config)
         written = [f"results/{name}" for name in (*settings.datasets, *settings.new_rows)]
-        finder = Finder(settings.data_dir, folders, written)
+        finder = Finder(settings.data_dir, folders, written, remember)
         self.fittings = {name: Fitting(name, dataset, settings.seed, finder) for name, dataset in sorted(settings.datasets.items())}
         self.reports = {name: report_job(fitting) for name, fitting in self.fittings.items()}
         self.assigned = {name: assign_job(name, rows, self.fittings, finder) for name, rows in settings.new_rows.items()}
@@ -80,6 +82,12 @@ class Plan:
         users = sorted({job.dataset for job in self.jobs.values() if download in job.inputs.values()})
         content = {"dataset": ", ".join(users), "label": "", "settings": {"url": download.url, "sha256": download.sha256}, "roles": []}
         return _note(f"_downloads/{download.key}.json", content)
+
+    def failures(self) -> str:
+        """What the jobs that failed in this run said, to repeat after Snakemake's own account."""
+        logs = (path for path in sorted(Path("logs").rglob("*.log")) if path.stat().st_mtime >= self.planned_at)
+        messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in logs)
+        return "".join(f"\n{message}" for message in messages if not message.startswith("Finished"))
 
     def resource(self, stage: str, kind: str) -> Callable[[Any, int], int]:
         """Memory or minutes, from the size of the raw files, and doubled on each retry."""

@@ -12,7 +12,7 @@ from epiclust.evaluate.verdict import STABLE
 from epiclust.plot.style import FAINT, INK, MUTED, PALETTE, new_figure, wrap
 
 _INDICES = {
-    "observed": "Gap between the closest clusters\n(higher than the band is real)",
+    "observed": "Gap between the closest clusters\n(grey: in data without clusters)",
     "stability": "Bootstrap stability, Jaccard\n(mean, and least stable cluster)",
     "davies_bouldin": "Davies–Bouldin\n(lower is better)",
     "silhouette": "Silhouette\n(higher is better)",
@@ -32,8 +32,7 @@ def indices_by_k(by_k: pd.DataFrame, chosen: int) -> Figure:
         axes = figure.add_subplot(lines, 3, place)
         axes.axvspan(chosen - 0.25, chosen + 0.25, color="#f6e7bd", linewidth=0)
         if name == "observed":
-            axes.vlines(ks, by_k["null_low"], by_k["null_high"], color="#b4bbc4", linewidth=7, label="No clusters")
-            axes.legend(fontsize=7, handlelength=0.6, borderaxespad=0)
+            axes.vlines(ks, by_k["null_low"], by_k["null_high"], color="#b4bbc4", linewidth=7)
         if name == "stability":
             axes.plot(ks, by_k["least_stable"], "v--", color=MUTED, markersize=3.5, linewidth=0.8)
             axes.axhline(STABLE, color=MUTED, linewidth=0.6, linestyle=":")

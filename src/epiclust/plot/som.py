@@ -35,7 +35,7 @@ def _frame(axes: Any, width: float, height: float) -> None:
 def som_overview(outlines: Floats, u_matrix: Floats, hits: Ints, unit_groups: Ints, titles: Sequence[str], colours: Sequence[str], floor: int) -> Figure:
     """Hit counts below `floor` all look alike. A unit of group −1 is left blank."""
     width, height = outlines.max(axis=(0, 1))
-    figure = new_figure(2.6 * height / width + 1.15 + 0.13 * min(len(titles), 12))
+    figure = new_figure(2.6 * height / width + 1.15 + 0.17 * min(len(titles), 12))
     left, middle, right = figure.subplots(1, 3)
     panels = ((left, u_matrix, "U-matrix: distance to neighbours", "Greys", None), (middle, np.maximum(hits, floor), "Hits: rows in each unit", "Purples", floor))
     for axes, values, title, shades, least in panels:

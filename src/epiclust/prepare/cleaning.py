@@ -97,7 +97,7 @@ def _without_reference(groups: list[str], reference: str | None) -> list[str]:
 
 def _survey_design(columns: Columns, survey: Mapping[str, Any], ledger: Ledger) -> dict[str, np.ndarray]:
     """Weights, and codes for strata and units (−1 if unknown), over all input rows."""
-    columns.unchecked |= {fold(name) for name in survey.values() if name}
+    columns.exempt(survey.values())
     weights = np.nan_to_num(columns.numbers(survey["weight"])) * columns.joined.weight_share
     if (weights < 0).any() or not (weights[ledger.kept] > 0).any():
         problem = "has negative weights" if (weights < 0).any() else "has no weight above zero"

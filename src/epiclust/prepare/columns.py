@@ -1,7 +1,7 @@
 """Variables on demand: a raw column with its codes, recodes and skips applied, or a formula over others."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -25,7 +25,7 @@ class Columns:
     """Every value spans all the joined rows. Nothing is checked or computed until it is asked for.
 
     `measure` answers easting(), northing() and distance_to(). `bound` says where suppressed values are put.
-    `suppressed` collects the rows that hold one. `unchecked` names are exempt from the search for refusal codes.
+    `suppressed` collects the rows that hold one.
     """
 
     def __init__(
@@ -38,9 +38,13 @@ class Columns:
         self.joined, self.variables, self._measure, self.bound = joined, variables, measure, bound
         self.size = len(joined.frame)
         self.suppressed = np.zeros(self.size, dtype=bool)
-        self.unchecked = {fold(joined.ids.name)}
+        self._exempt = {fold(joined.ids.name)}
         self._computed: dict[str, pd.Series] = {}
         self._computing: list[str] = []
+
+    def exempt(self, names: Iterable[str | None]) -> None:
+        """Spare these columns the search for refusal codes: they are not measurements."""
+        self._exempt |= set(map(fold, filter(None, names)))
 
     def add(self, name: str, values: Floats) -> None:
         self._computed[name] = pd.Series(values)
@@ -133,7 +137,7 @@ class Columns:
                 values, new = values.astype("str"), new.astype("str")
             values = values.mask(keys.isin(list(replacements)), new.astype(values.dtype))
         values = _settled(values)
-        if not formula and values.dtype == np.float64 and fold(name) not in self.unchecked:
+        if not formula and values.dtype == np.float64 and fold(name) not in self._exempt:
             original = values.mask(keys.isin(list(replacements))) if replacements else values
             self._refuse_sentinels(name, original.to_numpy(), variable)
         for rule in variable.get("skips", ()):

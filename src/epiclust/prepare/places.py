@@ -7,7 +7,6 @@ import numpy as np
 import shapely
 
 from epiclust.errors import InputError
-from epiclust.names import fold
 from epiclust.prepare.columns import Columns
 from epiclust.prepare.formulas import holds
 from epiclust.prepare.ids import match_ids, require_unique
@@ -44,7 +43,7 @@ def place_rows(columns: Columns, settings: Mapping[str, Any], table: Table | Non
     """From coordinate columns, the geometry file `table`, or the rows' own shapes. `plane` is chosen unless given."""
     joined = columns.joined
     if axes := [settings[key] for key in ("longitude", "latitude", "x", "y") if settings.get(key)]:
-        columns.unchecked |= set(map(fold, axes))
+        columns.exempt(axes)
         frame = Frame.of(columns.where(axes[0]), DEGREES if settings.get("longitude") else None, settings)
         xy = np.column_stack([columns.numbers(name) for name in axes])
         xy[np.isnan(xy).any(axis=1)] = np.nan
@@ -76,7 +75,7 @@ def place_layer(table: Table, settings: Mapping[str, Any], rows: Geography, scal
     shapes = _shapes(table.frame, table.file)
     if settings["where"]:
         columns = Columns(alone(table), {})
-        columns.unchecked |= set(map(fold, table.frame.columns))
+        columns.exempt(table.frame.columns)
         shapes = shapes[holds(settings["where"], columns) == 1]
     frame = Frame.of(f"File '{table.file}'", table.crs, settings, scale)
     shapes, repaired = frame.shapes_to(rows.crs, shapes)

@@ -13,6 +13,7 @@ from epiclust.prepare.columns import Columns
 from epiclust.prepare.formulas import code_keys, holds
 from epiclust.prepare.imputation import Imputer, fit_imputer, impute
 from epiclust.prepare.ledger import Ledger
+from epiclust.settings.formulas import names_in
 from epiclust.table import Table
 
 Item = dict[str, Any]
@@ -51,7 +52,7 @@ def group_names(items: list[Item]) -> list[str]:
 
 
 def _scored(columns: Columns, name: str, scale: str, settings: Mapping[str, Any]) -> Floats:
-    columns.unchecked.add(fold(name))
+    columns.exempt([name])
     answers, scores = code_keys(columns.values(name)), settings["scales"][scale]
     unknown = answers[~answers.isin([*scores, *settings["missing"]])].dropna().unique()
     if len(unknown):
@@ -68,6 +69,7 @@ def weekly_frequencies(columns: Columns, items: list[Item], settings: Mapping[st
     for item in items:
         scores = _scored(columns, item["item"], item["scale"], settings) * _DAYS[settings["per"]]
         if item["none_if"]:
+            columns.exempt(names_in(item["none_if"]))
             scores = np.where(np.isnan(scores) & (holds(item["none_if"], columns) == 1), 0.0, scores)
         frequencies.append(scores)
     return np.column_stack(frequencies)

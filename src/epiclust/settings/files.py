@@ -8,8 +8,6 @@ from epiclust.settings.base import Codes, Formula, Settings, shorthand
 
 
 class File(Settings):
-    """A file. Wherever one is expected, its path alone will do."""
-
     path: str | None = None
     """A path or a URL. A relative path is looked for in `data_dir`, the working folder and the config's folder."""
     url: str | None = None
@@ -31,6 +29,8 @@ class File(Settings):
 
 
 class NeededFile(File):
+    """A file. Wherever one is expected, its path alone will do."""
+
     @model_validator(mode="after")
     def _has_location(self) -> Self:
         if not (self.path or self.url):

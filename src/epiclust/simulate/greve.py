@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv
 
-from epiclust.arrays import Floats
+from epiclust.arrays import Floats, Ints
 from epiclust.cluster.procedure import Procedure
 from epiclust.errors import InputError, listing
 from epiclust.evaluate.indices import adjusted_rand
@@ -16,6 +16,7 @@ from epiclust.methods import METHODS
 from epiclust.simulate.qiu_joe import generate
 
 PERCENTILES = (5, 25, 50, 75, 95)
+PAPERS_METHODS = ("gmm", "kmeans", "ward")
 TIE = 1e-12
 
 
@@ -28,7 +29,7 @@ def score_replicate(
     variables: int = 20,
     clusters: int = 4,
     sizes: tuple[int, int] = (50, 200),
-    methods: Sequence[str] = ("gmm", "kmeans", "ward"),
+    methods: Sequence[str] = PAPERS_METHODS,
     starts: int = 1000,
 ) -> dict[str, float]:
     """Each method's adjusted Rand index with the truth, given the true k; NaN if it could not be fitted."""
@@ -37,18 +38,25 @@ def score_replicate(
         raise InputError(f"The simulation cannot use {listing(unusable)}. Choose from {listing(usable)}.")
     rng = np.random.default_rng([seed, replicate, *geometry.encode()])
     data = generate(geometry, rng, separation=separation, variables=variables, clusters=clusters, sizes=sizes)
-    fit_seed = int(rng.integers(2**31))
+    return score_methods(data.x, data.labels, int(rng.integers(2**31)), methods, starts)
+
+
+def score_methods(
+    x: Floats, truth: Ints, seed: int, methods: Sequence[str] = PAPERS_METHODS, starts: int = 1000
+) -> dict[str, float]:
+    """The mixture gets one start, as mclust does."""
+    clusters = int(truth.max()) + 1
     options: dict[str, dict[str, Any]] = {
-        "gmm": {"models": "greve"},
+        "gmm": {"models": "greve", "starts": 1},
         "kmeans": {"search": False, "starts": starts},
         "ward": {"min_size": 1},
     }
     scores = {}
     for name in methods:
-        fits = Procedure(name, (clusters,), options.get(name, {}), seed=fit_seed).fit(
-            data.x, np.ones(len(data.x))
+        fits = Procedure(name, (clusters,), options.get(name, {}), seed=seed).fit(
+            x, np.ones(len(x))
         )
-        scores[name] = adjusted_rand(data.labels, fits[clusters].labels) if clusters in fits else np.nan
+        scores[name] = adjusted_rand(truth, fits[clusters].labels) if clusters in fits else np.nan
     return scores
 
 

@@ -9,8 +9,8 @@ from epiclust.arrays import Floats, Ints
 
 LAYER_STYLES: dict[str, dict[str, Any]] = {
     "water": {"colour": "#cfe3f0", "width": 0.9},
-    "road": {"colour": "#4a4a4a", "width": 0.55},
-    "boundary": {"colour": "#22262b", "width": 0.8},
+    "road": {"colour": "#22262b", "width": 0.9},
+    "boundary": {"colour": "#8a8f96", "width": 0.8},
     "source": {"colour": "#22262b", "width": 1.0},
 }
 
@@ -21,6 +21,16 @@ def window(shapes: np.ndarray, margin: float = 0.05) -> Floats:
     spans = np.diff(corners, axis=0)[0]
     spans = np.maximum(spans, max(0.3 * spans.max(), 100))
     return (corners.mean(axis=0) + np.outer([-1, 1], spans * (0.5 + margin))).ravel()
+
+
+def crowded_window(xy: Floats, view: Floats) -> Floats | None:
+    """A small part of the view, of the same shape, that holds a third of the places or more, if there is one."""
+    points = xy[~np.isnan(xy[:, 0])]
+    half, centre = (view[2:] - view[:2]) / 16, np.median(points, axis=0)
+    for _ in range(5):
+        inside = (np.abs(points - centre) <= half).all(axis=1)
+        centre = points[inside].mean(axis=0) if inside.any() else centre
+    return np.r_[centre - half, centre + half] if inside.sum() >= max(len(points) / 3, 100) else None
 
 
 def in_view(shapes: np.ndarray, view: Floats, spare: float = 0.2) -> np.ndarray:

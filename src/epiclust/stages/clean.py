@@ -23,7 +23,7 @@ def run(task: Task) -> None:
         from epiclust.stages.stored_places import load_places
 
         places = load_places(task)
-        measure, plane = places.measure, {"crs": places.crs}
+        measure, plane = places.measure, {"crs": places.crs, "columns": task.read("places", "places")["geometry"]}
         layers = {name: array for name, array in task.load("places", "places").items() if name.startswith("layer_")}
     items = read_items(load_table(task, "items"), recipe["questionnaire"]["scales"]) if recipe["questionnaire"] else []
     columns = Columns(joined, recipe["variables"], measure)
@@ -55,7 +55,7 @@ def run(task: Task) -> None:
     about = {"names": cleaned.names, "levels": cleaned.fitted.levels, "id": joined.ids.name, "flow": cleaned.ledger.flow}
     about |= {"gaps": cleaned.gaps, "imputed": cleaned.imputed, "groups": list(cleaned.groups), "group_features": cleaned.group_features}
     task.write("clean", about)
-    task.write("recipe", {key: recipe[key] for key in recipe if key != "joining"} | {"items": items, "levels": cleaned.fitted.levels, "plane": plane})
+    task.write("recipe", {key: recipe[key] for key in recipe if key != "joining"} | {"items": items, "levels": cleaned.fitted.levels, "plane": plane, "id": recipe["joining"]["id"]})
     imputers = {f"imputer_{part}_{name}": array for part, imputer in cleaned.fitted.imputers.items() for name, array in imputer.items()}
     task.save("recipe", **imputers, **layers)
 

@@ -16,4 +16,4 @@ def run(task: Task) -> None:
         table = load_table(task, f"layer_{name}")
         places.layers[name], repairs = place_layer(table, layer, places, settings["geometry"]["metres_per_unit"])
         notes += repairs
-    save_places(task, places, notes)
+    save_places(task, places, notes=notes, geometry=settings["geometry"])

@@ -4,10 +4,10 @@ from epiclust.spatial.geography import Geography, pack_shapes, unpack_shapes
 from epiclust.stages.task import Task
 
 
-def save_places(task: Task, places: Geography, notes: list[str]) -> None:
+def save_places(task: Task, places: Geography, **about: object) -> None:
     shapes = {"rows": places.shapes, "backdrop": places.backdrop} | {f"layer_{name}": layer for name, layer in places.layers.items()}
     task.save("places", xy=places.xy, **{name: pack_shapes(array) for name, array in shapes.items() if array is not None})
-    task.write("places", {"crs": places.crs, "layers": list(places.layers), "notes": notes})
+    task.write("places", {"crs": places.crs, "layers": list(places.layers), **about})
 
 
 def load_places(task: Task) -> Geography:

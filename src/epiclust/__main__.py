@@ -1,0 +1,7 @@
+"""`python -m epiclust`."""
+
+import sys
+
+from epiclust.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""What the `epiclust` command does, one module for each subcommand."""

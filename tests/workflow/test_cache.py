@@ -1,0 +1,176 @@
+"""Each edit reruns what depends on it, and nothing else."""
+
+import copy
+import os
+import random
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import NO_EVIDENCE, ROOT, checksums, entry, planned, rules_run, save_config, snakemake, three_groups, write_squares
+
+from epiclust.plan import fingerprints
+from epiclust.settings.config import merged
+
+FITS = {"cluster main", "evaluate main", "cluster tree", "evaluate tree", "som map"}
+MAIN_DRAWN, TREE_DRAWN = {"draw main", "map main"}, {"draw tree", "map tree"}
+SHOWN = MAIN_DRAWN | TREE_DRAWN | {"compare analyses", "report results"}
+DESCRIBED = SHOWN | {"describe variables", "autocorrelation moran"}
+CLEANED = DESCRIBED | FITS | {"clean rows", "transform zscore"}
+
+
+@pytest.fixture
+def study(tmp_path):
+    table = three_groups()
+    write_squares(tmp_path / "areas.shp", table["id"])
+    table[["id", "c"]].to_csv(tmp_path / "more.csv", index=False)
+    analyses = {"main": {"k": 3, "via_som": True}, "tree": {"method": "ward", "k": 3}}
+    return entry(tmp_path, table.drop(columns="c"), path=None, tables=["table.csv", "more.csv"], rows="places", geometry="areas.shp", analyses=analyses)
+
+
+def jobs(folder, dataset, **top):
+    return {job.output: f"{job.stage} {job.label}" for job in planned(folder, dataset, **top).reports["d"].lineage.values()}
+
+
+def rerun(before, after):
+    return {name for output, name in after.items() if output not in before}
+
+
+def replace_unnoticeably(path, old, new):
+    """The same size, and an older timestamp."""
+    path.write_bytes(path.read_bytes().replace(old, new, 1))
+    os.utime(path, (1e9, 1e9))
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"title": "New"}, {"report results"}),
+        ({"colours": ["#112233"]}, SHOWN),
+        ({"variables": {"a": {"label": "Lead"}}}, DESCRIBED),
+        ({"outcomes": ["group"], "variables": {"group": {"missing": [2]}}}, DESCRIBED),
+        ({"analyses": {"tree": {"k": 4}}}, TREE_DRAWN | {"cluster tree", "evaluate tree", "compare analyses", "report results"}),
+        ({"analyses": {"main": {"k": 4}}}, SHOWN | {"cluster main", "evaluate main"}),
+        ({"analyses": {"tree": {"names": {1: "Old"}}}}, TREE_DRAWN | {"compare analyses", "report results"}),
+        ({"analyses": {"tree": None}}, {"report results"}),
+        ({"som": {"rule": "batch"}}, SHOWN | {"som map", "cluster main", "evaluate main"}),
+        ({"evidence": {"bootstraps": 5}}, SHOWN | {"evaluate main", "evaluate tree"}),
+        ({"coding": "range"}, SHOWN | FITS | {"transform range"}),
+        ({"buffer": 500}, {"map main", "map tree", "report results"}),
+        ({"filters": ["a > 0"]}, CLEANED),
+    ],
+)
+def test_one_setting(tmp_path, study, changes, expected):
+    assert rerun(jobs(tmp_path, study), jobs(tmp_path, merged(study, changes))) == expected
+
+
+def test_the_seed_and_swapped_values(tmp_path, study):
+    before = jobs(tmp_path, study)
+    assert rerun(before, jobs(tmp_path, study, seed=1)) == SHOWN | FITS | {"autocorrelation moran"}
+    wide, tall = (jobs(tmp_path, study | {"som": {"shape": shape}}) for shape in ([4, 5], [5, 4]))
+    assert "som map" in rerun(wide, tall)
+
+
+def test_reordered_keys_spelled_out_defaults_and_touches_change_nothing(tmp_path, study):
+    def backwards(value):
+        return {key: backwards(value[key]) for key in reversed(value)} if isinstance(value, dict) else value
+
+    before = jobs(tmp_path, study)
+    (tmp_path / "table.csv").touch()
+    assert jobs(tmp_path, backwards(study) | {"coding": "zscore"}) == before
+
+
+def test_raw_files(tmp_path, study):
+    before = jobs(tmp_path, study)
+    replace_unnoticeably(tmp_path / "areas.prj", b"-87", b"-81")
+    after = jobs(tmp_path, study)
+    assert rerun(before, after) == DESCRIBED | {"ingest areas_shp", "locate places"}
+    replace_unnoticeably(tmp_path / "more.csv", b",2", b",3")
+    assert rerun(after, jobs(tmp_path, study)) == CLEANED | {"ingest more_csv", "locate places"}
+
+
+def test_a_food_group_table(tmp_path):
+    shutil.copytree(ROOT / "resources", tmp_path / "resources")
+    dataset = {"like": "idefics", "tables": ["example:food_questionnaire/children.csv"]}
+    before = jobs(tmp_path, dataset)
+    replace_unnoticeably(tmp_path / "resources/idefics_items.csv", b",cheese,", b",sweets,")
+    assert set(before.values()) - rerun(before, jobs(tmp_path, dataset)) == {"example files", "ingest children_csv"}
+
+
+def test_a_remembered_checksum_notices_an_unnoticeable_edit(tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprints, "_SETTLED_NS", -1)
+    (path := tmp_path / "raw").write_text("1,2")
+    os.utime(path, (1e9, 1e9))
+    first = fingerprints.remembered_sha256(path, tmp_path / "memory")
+    changed_at = path.stat().st_ctime_ns
+    while path.stat().st_ctime_ns == changed_at:
+        replace_unnoticeably(path, b"2", b"3")
+    assert first != fingerprints.remembered_sha256(path, tmp_path / "memory") == fingerprints.file_sha256(path)
+
+
+@pytest.mark.parametrize(
+    ("edited", "expected"),
+    [
+        ("epiclust/cluster/ward.py", TREE_DRAWN | {"cluster tree", "evaluate tree", "compare analyses", "report results"}),
+        ("epiclust/plot/maps.py", {"map main", "map tree", "autocorrelation moran", "report results"}),
+        ("epiclust/report/page_files/style.css", {"report results"}),
+        ("epiclust/cli.py", set()),
+        ("matplotlib-99.dist-info/METADATA", DESCRIBED),
+    ],
+)
+def test_source_and_libraries(tmp_path, study, edited, expected):
+    shutil.copytree(ROOT / "src/epiclust", tmp_path / "site/epiclust", ignore=shutil.ignore_patterns("__pycache__"))
+    before = jobs(tmp_path, study)
+    (tmp_path / "site" / edited).parent.mkdir(exist_ok=True)
+    with (tmp_path / "site" / edited).open("a") as file:
+        file.write("Name: matplotlib\nVersion: 99\n" if "dist-info" in edited else "# edited\n")
+    program = f"""from epiclust.plan.workflow import Plan
+for job in Plan({{"datasets": {{"d": {study!r}}}}}, []).reports["d"].lineage.values(): print(job.output, job.stage, job.label)"""
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}, text=True)
+    assert rerun(before, dict(line.split(" ", 1) for line in printed.splitlines())) == expected
+
+
+def test_snakemake_follows_the_plan_and_spares_raw_files(tmp_path):
+    config = {"datasets": {"d": entry(tmp_path)}}
+    raw = (tmp_path / "table.csv").read_bytes()
+    snakemake(tmp_path, config)
+    (tmp_path / "table.csv").touch()
+    assert rules_run(snakemake(tmp_path, config)) == []
+    # Without Snakemake's own records, too.
+    shutil.rmtree(tmp_path / ".snakemake")
+    config["datasets"]["d"]["title"] = "A new title"
+    config["datasets"]["broken"] = entry(tmp_path, features=["aa"])
+    output = snakemake(tmp_path, config, "--keep-going", succeeds=False)
+    assert rules_run(output) == ["ingest", "publish", "report"]
+    assert "A new title" in (tmp_path / "results/d/report.html").read_text(encoding="utf-8")
+    assert "Error in dataset 'broken': There is no column 'aa' in 'table.csv'. The nearest valid name is 'a'." in output[-600:]
+    assert "Traceback" not in output
+    snakemake(tmp_path, config, "--delete-all-output")
+    assert (tmp_path / "table.csv").read_bytes() == raw
+    assert not (tmp_path / "results/d/report.html").exists()
+
+
+def test_random_edits_end_where_a_clean_build_does(tmp_path, study):
+    def edit_cell(_):
+        replace_unnoticeably(tmp_path / "more.csv", b",20.", b",21.")
+
+    edits = [
+        edit_cell,
+        lambda dataset: dataset["analyses"].pop("tree", None) or dataset["analyses"].update(tree={"method": "flexible", "k": 2}),
+        lambda dataset: dataset["analyses"]["main"].update(k=rng.choice([2, 4])),
+        lambda dataset: dataset.update(rows="people" if dataset["rows"] == "places" else "places"),
+        lambda dataset: dataset.pop("geometry", None) or dataset.update(geometry="areas.shp"),
+        lambda dataset: dataset.update(evidence=NO_EVIDENCE | {"bootstraps": 6, "nulls": 4, "shards": rng.choice([2, 3])}),
+    ]
+    rng, config = random.Random(0), {"datasets": {"d": copy.deepcopy(study)}}
+    snakemake(tmp_path, config)
+    for _ in range(int(os.environ.get("EPICLUST_EDIT_ROUNDS", 1))):
+        for edit in rng.sample(edits, 4):
+            edit(config["datasets"]["d"])
+        snakemake(tmp_path, config)
+        shutil.rmtree(elsewhere := tmp_path / "else where", ignore_errors=True)
+        elsewhere.mkdir()
+        snakemake(elsewhere, None, "--cores", "1", *save_config(tmp_path, config))
+        assert checksums(tmp_path / "results") == checksums(elsewhere / "results")
+        assert {path.name for path in tmp_path.glob("intermediate/d/*/*-*")} == {path.name for path in elsewhere.glob("intermediate/d/*/*-*")}
