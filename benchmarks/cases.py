@@ -51,8 +51,13 @@ def birch1():
 def greve_sets():
     from epiclust.simulate.qiu_joe import GEOMETRIES, generate
 
-    sets = [generate(geometry, np.random.default_rng([7, number])) for number, geometry in enumerate(GEOMETRIES * 4)]
-    return np.vstack([np.column_stack([np.full(len(one.x), number), one.labels, one.x]) for number, one in enumerate(sets)])
+    sets = [
+        generate(geometry, np.random.default_rng([7, number]))
+        for number, geometry in enumerate(GEOMETRIES * 4)
+    ]
+    return np.vstack(
+        [np.column_stack([np.full(len(one.x), number), one.labels, one.x]) for number, one in enumerate(sets)]
+    )
 
 
 def squared_distances(x, centres):
@@ -78,7 +83,14 @@ def centres_by(path, k, given=False, weighted=False, **options):
 def mlpack_kmeans(algorithm, x):
     import mlpack
 
-    found = mlpack.kmeans(clusters=10, input_=x, initial_centroids=x[:10].copy(), max_iterations=50, algorithm=algorithm, labels_only=True)
+    found = mlpack.kmeans(
+        clusters=10,
+        input_=x,
+        initial_centroids=x[:10].copy(),
+        max_iterations=50,
+        algorithm=algorithm,
+        labels_only=True,
+    )
     return lambda: squared_distances(x, found["centroid"]).sum()
 
 
@@ -97,7 +109,10 @@ def our_tree(linkage, x):
 
 
 def ward_by(module, function, x):
+    from scipy.cluster.hierarchy import fcluster
+
     tree = getattr(import_module(module), function)(x, method="ward")
+    fcluster(tree, 4, "maxclust")
     return lambda: tree[-1, 2]
 
 
@@ -168,34 +183,75 @@ def stepmix(x):
 
 
 def _kmeans_peers(k, **options):
-    return {name: centres_by(f"{module}.cluster.KMeans", k, **options) for name, module in (("scikit-learn", "sklearn"), ("intelex", "sklearnex"))}
+    return {
+        name: centres_by(f"{module}.cluster.KMeans", k, **options)
+        for name, module in (("scikit-learn", "sklearn"), ("intelex", "sklearnex"))
+    }
 
 
 def _restarts(k):
     options = {"init": "random", "n_init": 1000}
-    return Case(diets, {OURS: centres_by("epiclust.KMeans", k, **options), **_kmeans_peers(k, **options), "R": ("kmeans", k)}, target=4)
+    return Case(
+        diets,
+        {
+            OURS: centres_by("epiclust.KMeans", k, **options),
+            **_kmeans_peers(k, **options),
+            "R": ("kmeans", k),
+        },
+        target=4,
+    )
 
 
 def _one_start(columns, algorithm, target):
     contenders = {OURS: centres_by("epiclust.KMeans", 10, given=True), **_kmeans_peers(10, given=True, tol=0)}
-    return Case(partial(blobs, 1_000_000, columns, 12, 4 / columns**0.5), contenders | {"mlpack": partial(mlpack_kmeans, algorithm)}, target=target)
+    return Case(
+        partial(blobs, 1_000_000, columns, 12, 4 / columns**0.5),
+        contenders | {"mlpack": partial(mlpack_kmeans, algorithm)},
+        target=target,
+    )
 
 
 def _mixtures(data, ks, target=1, tolerance=1e-5, **options):
-    return Case(data, {OURS: partial(our_mixture, ks, **options), "mclust": ("mclust", *ks)}, "BIC", True, tolerance, target)
+    return Case(
+        data,
+        {OURS: partial(our_mixture, ks, **options), "mclust": ("mclust", *ks)},
+        "BIC",
+        True,
+        tolerance,
+        target,
+    )
 
 
 def _ward(data, module="scipy.cluster.hierarchy", function="linkage", target=1):
-    return Case(data, {OURS: partial(our_tree, "ward"), module.partition(".")[0]: partial(ward_by, module, function)}, "top height", tolerance=1e-9, target=target)
+    return Case(
+        data,
+        {OURS: partial(our_tree, "ward"), module.partition(".")[0]: partial(ward_by, module, function)},
+        "top height",
+        tolerance=1e-9,
+        target=target,
+    )
 
 
 def _som(rule, target, peers):
-    return Case(partial(blobs, 36_000, 16, 10), {OURS: partial(our_som, rule), **peers}, "quantisation error", tolerance=0, target=target)
+    return Case(
+        partial(blobs, 36_000, 16, 10),
+        {OURS: partial(our_som, rule), **peers},
+        "quantisation error",
+        tolerance=0,
+        target=target,
+    )
 
 
 def _shape(data, k, ours="KMeans", **options):
     """Our defaults against the ten starts that scikit-learn needs for a fit as good."""
-    return Case(data, {OURS: centres_by(f"epiclust.{ours}", k, **options), "scikit-learn": centres_by("sklearn.cluster.KMeans", k, n_init=10, **options)}, tolerance=5e-3)
+    return Case(
+        data,
+        {
+            OURS: centres_by(f"epiclust.{ours}", k, **options),
+            "scikit-learn": centres_by("sklearn.cluster.KMeans", k, n_init=10, **options),
+        },
+        tolerance=5e-3,
+    )
 
 
 def _frame():
@@ -209,19 +265,42 @@ CASES = {
     "k-means, 1,000 starts, 1,861 × 14, k = 6": _restarts(6),
     "k-means, one start, 50 steps, 1,000,000 × 2": _one_start(2, "pelleg-moore", 3),
     "k-means, one start, 50 steps, 1,000,000 × 16": _one_start(16, "hamerly", 2),
-    "Birch1, all 100 clusters": Case(birch1, {OURS: centres_by("epiclust.KMeans", 100), "bkmeans": centres_by("bkmeans.BKMeans", 100)}, target=4),
+    "Birch1, all 100 clusters": Case(
+        birch1,
+        {OURS: centres_by("epiclust.KMeans", 100), "bkmeans": centres_by("bkmeans.BKMeans", 100)},
+        target=4,
+    ),
     "FES-k-means, 36,000 × 2, k = 10": _shape(partial(blobs, 36_000, 2, 10, 6), 10, "FESKMeans"),
     "FES-k-means, 2,605 × 16, k = 6": _shape(partial(blobs, 2605, 16, 6), 6, "FESKMeans"),
     "14 mixtures, k = 2–6, 1,861 × 14, one start": _mixtures(diets, range(2, 7), 10, 2e-3, n_init=1),
     "14 mixtures, k = 2–6, 1,861 × 14, defaults": _mixtures(diets, range(2, 7), 4),
-    "Flexible-beta, 3,746 × 20": Case(partial(blobs, 3746, 20, 5), {OURS: partial(our_tree, "flexible"), "agnes": ("agnes",)}, "top height", tolerance=1e-9, target=300),
+    "Flexible-beta, 3,746 × 20": Case(
+        partial(blobs, 3746, 20, 5),
+        {OURS: partial(our_tree, "flexible"), "agnes": ("agnes",)},
+        "top height",
+        tolerance=1e-9,
+        target=300,
+    ),
     "Ward, 20,000 × 20": _ward(partial(blobs, 20_000, 20, 5), "fastcluster", "linkage_vector", 3),
-    "Online SOM, 36,000 × 16": _som("kohonen", 3, {"numbasom": numbasom, "kohonen": ("som_online",), "MiniSom": minisom}),
+    "Online SOM, 36,000 × 16": _som(
+        "kohonen", 3, {"numbasom": numbasom, "kohonen": ("som_online",), "MiniSom": minisom}
+    ),
     "MIL-SOM, 36,000 × 16": _som("mil", 2, {"numbasom": numbasom, "kohonen": ("som_online",)}),
     "Batch SOM, 36,000 × 16": _som("batch", 15, {"XPySom": xpysom, "kohonen": ("som_batch",)}),
-    "Greve's simulation, 12 data sets, one core": Case(greve_sets, {OURS: our_greve, "R": ("greve",)}, "mean ARI", True, 0.01, 10),
-    "100 bootstraps of k-means, 4,000 × 20": Case(partial(blobs, 4000, 20, 4, 0.5), {OURS: our_bootstraps, "fpc": ("clusterboot", 4)}, "stability", True, 0.02, 10),
-    "Latent classes, 20 starts, 3,500 × 20": Case(partial(flags, 3500, 20), {OURS: our_classes, "StepMix": stepmix}, "BIC", True, 1e-5, 10),
+    "Greve's simulation, 12 data sets, one core": Case(
+        greve_sets, {OURS: our_greve, "R": ("greve",)}, "mean ARI", True, 0.01, 10
+    ),
+    "100 bootstraps of k-means, 4,000 × 20": Case(
+        partial(blobs, 4000, 20, 4, 0.5),
+        {OURS: our_bootstraps, "fpc": ("clusterboot", 4)},
+        "stability",
+        True,
+        0.02,
+        10,
+    ),
+    "Latent classes, 20 starts, 3,500 × 20": Case(
+        partial(flags, 3500, 20), {OURS: our_classes, "StepMix": stepmix}, "BIC", True, 1e-5, 10
+    ),
     "Untuned: k-means, 200 × 5": _shape(partial(blobs, 200, 5, 3), 3),
     "Untuned: k-means, 5,000 × 200": _shape(partial(blobs, 5000, 200, 5, 0.2), 5),
     "Untuned: k-means, k = 50": _shape(partial(blobs, 20_000, 8, 50, 2), 50),

@@ -34,7 +34,13 @@ def measure(case, name, scratch):
     command = [sys.executable, __file__, "--contend", case, name]
     if isinstance(task, tuple):
         np.savetxt(scratch / "x.csv", CASES[case].data(), delimiter=",")
-        command = ["Rscript", Path(__file__).with_name("peers.R"), task[0], scratch / "x.csv", *map(str, task[1:])]
+        command = [
+            "Rscript",
+            Path(__file__).with_name("peers.R"),
+            task[0],
+            scratch / "x.csv",
+            *map(str, task[1:]),
+        ]
     process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
     printed = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
@@ -48,7 +54,9 @@ def main():
     arguments = parser.parse_args()
     if arguments.contend:
         return contend(*arguments.contend)
-    print("| Work | epiclust | Peers | Ratio to the fastest | Target | Fit: ours, best peer's |\n|---|---|---|---|---|---|")
+    print(
+        "| Work | epiclust | Peers | Ratio to the fastest | Target | Fit: ours, best peer's |\n|---|---|---|---|---|---|"
+    )
     for title, case in CASES.items():
         if not re.search(arguments.only, title):
             continue
@@ -62,9 +70,15 @@ def main():
         best = max((fit for _, fit, _ in peers.values()), key=lambda fit: sign * fit)
         as_good = sign * (ours[1] - best) >= -case.tolerance * abs(best)
         ratio = min(seconds for seconds, _, _ in peers.values()) / ours[0]
-        listed = "; ".join(f"{name} {result[0]:.3g} s, {result[2]:.0f} MB" if result else f"{name} did not run" for name, result in results.items())
+        listed = "; ".join(
+            f"{name} {result[0]:.3g} s, {result[2]:.0f} MB" if result else f"{name} did not run"
+            for name, result in results.items()
+        )
         fit = f"{case.fit} {ours[1]:.6g}, {best:.6g}" + ("" if as_good else " (**worse**)")
-        print(f"| {title} | {ours[0]:.3g} s, {ours[2]:.0f} MB | {listed} | {ratio:.1f}× | {case.target}×{'' if ratio >= case.target else ' (**missed**)'} | {fit} |", flush=True)
+        print(
+            f"| {title} | {ours[0]:.3g} s, {ours[2]:.0f} MB | {listed} | {ratio:.1f}× | {case.target}×{'' if ratio >= case.target else ' (**missed**)'} | {fit} |",
+            flush=True,
+        )
     return None
 
 

@@ -25,19 +25,33 @@ def three_groups(rows=90, seed=0):
     rng = np.random.default_rng(seed)
     group = rng.choice(3, rows, p=[0.5, 0.3, 0.2])
     a, b, c = (np.array([[0, 0, 0], [8, 0, 8], [0, 8, 8]])[group] + rng.normal(20, 1, (rows, 3))).round(3).T
-    return pd.DataFrame({"id": [f"0{7_310_000 + 7 * row}" for row in range(rows)], "a": a, "b": b, "c": c, "group": group})
+    return pd.DataFrame(
+        {"id": [f"0{7_310_000 + 7 * row}" for row in range(rows)], "a": a, "b": b, "c": c, "group": group}
+    )
 
 
 def write_squares(path, ids, crs="EPSG:32616"):
     """A grid of 1 km squares, ten across, in Chicago."""
     west, south = 440_000 + 1000 * (np.arange(len(ids)) % 10), 4_630_000 + 1000 * (np.arange(len(ids)) // 10)
-    write_shapes(path, path.stem, pd.DataFrame({"id": list(ids)}), shapely.box(west, south, west + 1000, south + 1000), crs)
+    write_shapes(
+        path,
+        path.stem,
+        pd.DataFrame({"id": list(ids)}),
+        shapely.box(west, south, west + 1000, south + 1000),
+        crs,
+    )
 
 
 def entry(folder, table=None, **settings):
     """A dataset of `table`, saved in `folder`, that is quick to run."""
     (three_groups() if table is None else table).to_csv(folder / "table.csv", index=False)
-    defaults = {"path": "table.csv", "id": "id", "features": ["a", "b", "c"], "evidence": NO_EVIDENCE, "analyses": {"main": {"k": 3}}}
+    defaults = {
+        "path": "table.csv",
+        "id": "id",
+        "features": ["a", "b", "c"],
+        "evidence": NO_EVIDENCE,
+        "analyses": {"main": {"k": 3}},
+    }
     return {key: value for key, value in (defaults | settings).items() if value is not None}
 
 
@@ -61,12 +75,25 @@ def cleaned(folder, dataset):
     path = built(folder, planned(folder, dataset).fittings["d"].clean)
     task, ids = Task("d", {}, {"clean": path}, path), pd.read_parquet(path / "ids.parquet")
     stored = task.load("clean", "features")
-    features = pd.DataFrame(stored["values"], stored["rows"], task.read("clean", "clean")["names"]).sort_index()
+    features = pd.DataFrame(
+        stored["values"], stored["rows"], task.read("clean", "clean")["names"]
+    ).sort_index()
     return features.set_axis(ids["id"][features.index]), ids.dropna(subset="reason").set_index("id")["reason"]
 
 
 def snakemake_command(folder, *options):
-    return [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile"), "--directory", str(folder), "--cores", "8", *options]
+    return [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "--snakefile",
+        str(ROOT / "Snakefile"),
+        "--directory",
+        str(folder),
+        "--cores",
+        "8",
+        *options,
+    ]
 
 
 def save_config(folder, config):
@@ -87,11 +114,18 @@ def rules_run(output):
 
 
 def checksums(folder, pattern="**/*"):
-    files = (path for path in sorted(folder.glob(pattern)) if path.is_file() and not path.name.startswith("."))
+    files = (
+        path for path in sorted(folder.glob(pattern)) if path.is_file() and not path.name.startswith(".")
+    )
     return {str(path.relative_to(folder)): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
 
 
 def shareable_text(results):
     """All the text that may be passed on, without the embedded images."""
-    files = [results / "report.html", results / "summary.json", results / "flow.csv", *results.glob("tables/*")]
+    files = [
+        results / "report.html",
+        results / "summary.json",
+        results / "flow.csv",
+        *results.glob("tables/*"),
+    ]
     return re.sub(r"base64,[\w+/=]+", "", "\n".join(path.read_text(encoding="utf-8") for path in files))

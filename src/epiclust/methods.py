@@ -26,10 +26,17 @@ _CUTS = ("threshold", "min_size")
 METHODS = {
     "kmeans": Method("kmeans", "k-means", "scaled", "davies_bouldin", ("starts", "search")),
     "macqueen": Method("macqueen", "MacQueen's k-means", "scaled", "davies_bouldin", ("starts",)),
-    "fes_kmeans": Method("fes_kmeans", "FES-k-means", "scaled", "davies_bouldin", ("starts", "search", "decay")),
+    "fes_kmeans": Method(
+        "fes_kmeans", "FES-k-means", "scaled", "davies_bouldin", ("starts", "search", "decay")
+    ),
     "ward": Method("hierarchy", "Ward's method", "scaled", "davies_bouldin", _CUTS, (("linkage", "ward"),)),
     "flexible": Method(
-        "hierarchy", "flexible-beta linkage", "scaled", "davies_bouldin", ("beta", *_CUTS), (("linkage", "flexible"),)
+        "hierarchy",
+        "flexible-beta linkage",
+        "scaled",
+        "davies_bouldin",
+        ("beta", *_CUTS),
+        (("linkage", "flexible"),),
     ),
     "gmm": Method("gmm", "Gaussian mixture", "scaled", "bic", ("starts", "models", "criterion", "prior")),
     "two_part": Method("two_part", "two-part mixture", "amounts", "bic", ("starts",)),

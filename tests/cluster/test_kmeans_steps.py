@@ -72,7 +72,7 @@ def test_tiles_bounds_and_filtering_reach_the_same_centres(rng):
     bounded = lloyd.converge(x, weights, x[:9], 300)
     dense, labels = x[:9].copy(), np.empty(len(x), np.int64)
     lloyd.descend(x, tiled(x), weights, dense, labels, 300, 0.0)
-    filtered, _ = kdtree.filtered_steps(kdtree.build_tree(x, weights), x[:9], 300)
+    filtered, _ = kdtree.filtered_steps(kdtree.build_forest(x, weights), x[:9], 300)
     assert np.array_equal(labels, bounded.labels)
     assert np.allclose([dense, filtered], bounded.centres, rtol=0, atol=1e-12)
 

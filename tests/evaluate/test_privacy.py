@@ -21,10 +21,14 @@ def test_no_small_count_can_be_worked_out_from_the_totals(seed):
     assert hidden[:, :-1][is_small(counts)].all()
     assert hidden[:, -1][is_small(counts.sum(axis=1))].all()
     levels, groups = np.indices(counts.shape).reshape(2, -1)
-    known = [groups == group for group in set(groups)] + [levels == level for level in np.flatnonzero(~hidden[:, -1])]
+    known = [groups == group for group in set(groups)] + [
+        levels == level for level in np.flatnonzero(~hidden[:, -1])
+    ]
     known = np.array(known + list(np.eye(counts.size, dtype=bool)[~hidden[:, :-1].ravel()]), dtype=float)
     for cell in np.eye(counts.size)[is_small(counts).ravel()]:
-        lowest, highest = (sign * linprog(sign * cell, A_eq=known, b_eq=known @ counts.ravel()).fun for sign in (1, -1))
+        lowest, highest = (
+            sign * linprog(sign * cell, A_eq=known, b_eq=known @ counts.ravel()).fun for sign in (1, -1)
+        )
         assert lowest < 0.5 or highest > 4.5
 
 
@@ -43,7 +47,9 @@ def test_map_squares_hold_five_people_and_do_not_follow_any_one():
 
 def test_what_is_safe_to_pass_on_holds_no_id_place_or_small_count(tmp_path):
     rng = np.random.default_rng(1)
-    table = three_groups(300).assign(x=rng.uniform(440_000, 444_000, 300).round(1), y=rng.uniform(4_630_000, 4_634_000, 300).round(1))
+    table = three_groups(300).assign(
+        x=rng.uniform(440_000, 444_000, 300).round(1), y=rng.uniform(4_630_000, 4_634_000, 300).round(1)
+    )
     table.loc[:1, "a"] = [90.5, 91.5]
     table["rare"] = np.where(np.arange(300) % 100 == 7, "yes", "no")
     dataset = entry(
@@ -58,11 +64,24 @@ def test_what_is_safe_to_pass_on_holds_no_id_place_or_small_count(tmp_path):
     )
     results = results_of(tmp_path, dataset)
     text, found = shareable_text(results), load_results(results)
-    secrets = [*(key.lstrip("0") for key in table["id"]), *(f"{value:.0f}" for value in [*table["x"], *table["y"]])]
+    secrets = [
+        *(key.lstrip("0") for key in table["id"]),
+        *(f"{value:.0f}" for value in [*table["x"], *table["y"]]),
+    ]
     assert not set(secrets) & set(re.findall(r"\d+", text.replace(",", "")) + re.findall(r"\d+", text))
     assert found.confidential["main.clusters"]["rows"].min() == 2
-    assert found.confidential["main.cross_table_1"].query("level == 'yes' and cluster == 'all'")["count"].item() == 3
-    counts = pd.concat([frame[name] for frame in found.tables.values() for name in ("rows", "count", "outliers") if name in frame])
+    assert (
+        found.confidential["main.cross_table_1"].query("level == 'yes' and cluster == 'all'")["count"].item()
+        == 3
+    )
+    counts = pd.concat(
+        [
+            frame[name]
+            for frame in found.tables.values()
+            for name in ("rows", "count", "outliers")
+            if name in frame
+        ]
+    )
     assert counts.notna().sum() > 5
     assert not counts.between(1, 4).any()
     assert found.tables["main.profiles"].query("variable == 'rare'")["mean"].isna().all()

@@ -34,7 +34,9 @@ def with_cell(column, value, row=3):
     ],
 )
 def test_formulas(tmp_path, formula, expected):
-    rows = pd.DataFrame({"n": [1, 2, 0, NAN], "Other Name": [1, 2, 3, 4], "word": ["yes", "No", " Yes", None]})
+    rows = pd.DataFrame(
+        {"n": [1, 2, 0, NAN], "Other Name": [1, 2, 3, 4], "word": ["yes", "No", " Yes", None]}
+    )
     table = pd.concat([rows] * 3, ignore_index=True).assign(id=range(12))
     features, _ = cleaned(tmp_path, entry(tmp_path, table, variables={"f": formula}, features=["f"]))
     np.testing.assert_array_equal(features["f"].reindex(list("0123")), expected)
@@ -44,14 +46,28 @@ def test_every_row_is_kept_or_has_a_reason(tmp_path):
     table = three_groups().assign(w=1.0)
     table.loc[0, "a"], table.loc[1, "w"], table.loc[2, "b"], table.loc[3, "id"] = NAN, 0, -99, None
     filters = [{"drop": "b < 0", "reason": "Impossible"}]
-    features, reasons = cleaned(tmp_path, entry(tmp_path, table, variables={"b": {"valid": [-99]}}, filters=filters, survey={"weight": "w"}))
+    features, reasons = cleaned(
+        tmp_path,
+        entry(tmp_path, table, variables={"b": {"valid": [-99]}}, filters=filters, survey={"weight": "w"}),
+    )
     assert reasons.tolist() == ["Missing a", "Zero or missing survey weight", "Impossible", "No id"]
     assert features.index.tolist() == table["id"][4:].tolist()
 
 
 def test_codes_recodes_skips_and_intervals(tmp_path):
-    table = pd.DataFrame({"id": range(8), "v": ["1", "77", "6", "", "*1-4", "N/D", "2.5", "3"], "never": [0, 0, 0, 1, 0, 0, 0, 0]})
-    variable = {"missing": [77, "n/d"], "recode": {6: 0}, "skips": [{"when": "never == 1", "value": -1}], "suppressed": [{"code": "*1-4", "between": [1, 4]}]}
+    table = pd.DataFrame(
+        {
+            "id": range(8),
+            "v": ["1", "77", "6", "", "*1-4", "N/D", "2.5", "3"],
+            "never": [0, 0, 0, 1, 0, 0, 0, 0],
+        }
+    )
+    variable = {
+        "missing": [77, "n/d"],
+        "recode": {6: 0},
+        "skips": [{"when": "never == 1", "value": -1}],
+        "suppressed": [{"code": "*1-4", "between": [1, 4]}],
+    }
     features, reasons = cleaned(tmp_path, entry(tmp_path, table, features=["V"], variables={"v": variable}))
     assert features["V"].tolist() == [1, 0, -1, 2.5, 2.5, 3]
     assert reasons.index.tolist() == ["1", "5"]
@@ -96,8 +112,12 @@ def test_ids_match_however_they_were_saved():
 
 def test_a_join_names_the_file_that_lacks_a_row(tmp_path):
     table = three_groups()
-    table.assign(id=table["id"].astype(float))[["id", "c"]].iloc[:0:-1].to_csv(tmp_path / "more.csv", index=False)
-    features, reasons = cleaned(tmp_path, entry(tmp_path, table.drop(columns="c"), path=None, tables=["table.csv", "more.csv"]))
+    table.assign(id=table["id"].astype(float))[["id", "c"]].iloc[:0:-1].to_csv(
+        tmp_path / "more.csv", index=False
+    )
+    features, reasons = cleaned(
+        tmp_path, entry(tmp_path, table.drop(columns="c"), path=None, tables=["table.csv", "more.csv"])
+    )
     assert features["c"].tolist() == table["c"][1:].tolist()
     assert reasons.to_dict() == {table["id"][0]: "Missing c (not in more.csv)"}
 
@@ -111,10 +131,22 @@ def test_a_name_in_two_tables_is_refused_only_when_used(tmp_path):
 
 
 def test_small_areas_are_summed_through_a_crosswalk(tmp_path):
-    pd.DataFrame({"tract": range(12), "homes": [*range(11), NAN]}).to_csv(tmp_path / "tracts.csv", index=False)
+    pd.DataFrame({"tract": range(12), "homes": [*range(11), NAN]}).to_csv(
+        tmp_path / "tracts.csv", index=False
+    )
     pd.DataFrame({"t": range(12), "area": np.arange(12) // 2}).to_csv(tmp_path / "walk.csv", index=False)
-    tables = ["table.csv", {"path": "tracts.csv", "id": "tract", "sum_through": {"path": "walk.csv", "small": "t", "large": "area"}}]
-    features, reasons = cleaned(tmp_path, entry(tmp_path, pd.DataFrame({"id": range(6)}), path=None, tables=tables, features=["homes"]))
+    tables = [
+        "table.csv",
+        {
+            "path": "tracts.csv",
+            "id": "tract",
+            "sum_through": {"path": "walk.csv", "small": "t", "large": "area"},
+        },
+    ]
+    features, reasons = cleaned(
+        tmp_path,
+        entry(tmp_path, pd.DataFrame({"id": range(6)}), path=None, tables=tables, features=["homes"]),
+    )
     assert features["homes"].tolist() == [1, 5, 9, 13, 17]
     assert reasons.index.tolist() == ["5"]
 
@@ -124,7 +156,10 @@ def test_cycles_are_stacked_with_shared_weights(tmp_path):
 
     table = three_groups().assign(w=6.0, s=1)
     table[40:].rename(columns={"a": "a_new"}).to_csv(tmp_path / "later.csv", index=False)
-    cycles = [{"name": "1999", "tables": ["table.csv"], "years": 4}, {"name": "2003", "tables": ["later.csv"]}]
+    cycles = [
+        {"name": "1999", "tables": ["table.csv"], "years": 4},
+        {"name": "2003", "tables": ["later.csv"]},
+    ]
     dataset = entry(tmp_path, table[:40], path=None, cycles=cycles, survey={"weight": "w", "strata": "s"})
     with pytest.raises(InputError, match="Cycle '2003' has no such column"):
         cleaned(tmp_path, dataset)
@@ -163,6 +198,10 @@ def test_no_refusal_code_of_nhanes_passes_as_a_measurement(data_dir):
         frame = read_table(data_dir / "nhanes" / f"{name}.xpt", Reading(f"{name}.xpt")).frame
         for variable in refusals["variable"][refusals["table"] == name].unique():
             tried += frame[variable].count() >= 20
-            missed += [variable] if frame[variable].count() >= 20 and not suspected_codes(frame[variable].to_numpy()) else []
+            missed += (
+                [variable]
+                if frame[variable].count() >= 20 and not suspected_codes(frame[variable].to_numpy())
+                else []
+            )
     assert tried > 100
     assert len(missed) <= 0.03 * tried, missed

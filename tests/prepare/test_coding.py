@@ -15,15 +15,32 @@ SKEWED = np.random.default_rng(0).lognormal(size=(200, 1)).round(1) + 0.1
 def code(values, weights=None, variables=None, needs="scaled", **settings):
     values = np.asarray(values, dtype=float).reshape(len(values), -1)
     coding = Coding(**settings).model_dump() | {"needs": needs, "variables": variables or {}}
-    codes = fit_coding(values, np.ones(len(values)) if weights is None else weights, dict.fromkeys("abcd"[: values.shape[1]]), coding)
+    codes = fit_coding(
+        values,
+        np.ones(len(values)) if weights is None else weights,
+        dict.fromkeys("abcd"[: values.shape[1]]),
+        coding,
+    )
     return apply_coding(values, codes)[0], codes
 
 
-@pytest.mark.parametrize(("transform", "function"), [("none", np.copy), ("log", np.log), ("sqrt_if_skewed", np.sqrt), ("rank", lambda x: rankdata(x, axis=0))])
+@pytest.mark.parametrize(
+    ("transform", "function"),
+    [
+        ("none", np.copy),
+        ("log", np.log),
+        ("sqrt_if_skewed", np.sqrt),
+        ("rank", lambda x: rankdata(x, axis=0)),
+    ],
+)
 def test_transforms_and_scales(transform, function):
     expected = function(SKEWED)
     np.testing.assert_allclose(code(SKEWED, transform=transform)[0], zscore(expected), atol=1e-12)
-    np.testing.assert_allclose(code(SKEWED, transform=transform, scale="range")[0], (expected - expected.min()) / np.ptp(expected), atol=1e-12)
+    np.testing.assert_allclose(
+        code(SKEWED, transform=transform, scale="range")[0],
+        (expected - expected.min()) / np.ptp(expected),
+        atol=1e-12,
+    )
 
 
 def test_the_root_needs_a_mode_at_one_end():
@@ -45,7 +62,11 @@ def test_risk_cuts_never_split_equal_values():
 @pytest.mark.parametrize("settings", [{"scale": "risk"}, {"transform": "rank"}, {}])
 def test_whole_weights_equal_repeated_rows(settings):
     weights = np.random.default_rng(1).integers(1, 5, len(SKEWED))
-    np.testing.assert_allclose(code(SKEWED, weights * 1.0, **settings)[0].repeat(weights, axis=0), code(SKEWED.repeat(weights, axis=0), **settings)[0], atol=1e-12)
+    np.testing.assert_allclose(
+        code(SKEWED, weights * 1.0, **settings)[0].repeat(weights, axis=0),
+        code(SKEWED.repeat(weights, axis=0), **settings)[0],
+        atol=1e-12,
+    )
 
 
 def test_a_category_weighs_as_one_variable_and_domains_alike():
@@ -58,7 +79,12 @@ def test_a_category_weighs_as_one_variable_and_domains_alike():
 
 @pytest.mark.parametrize(
     ("values", "settings", "message"),
-    [([2, 2, 2], {}, "one value"), ([0, 1, 2], {"transform": "log"}, "`sqrt` or `log1p`"), (SKEWED, {"needs": "categories"}, "`coding: risk`"), ([-1, 0, 1], {"needs": "amounts"}, "two_part")],
+    [
+        ([2, 2, 2], {}, "one value"),
+        ([0, 1, 2], {"transform": "log"}, "`sqrt` or `log1p`"),
+        (SKEWED, {"needs": "categories"}, "`coding: risk`"),
+        ([-1, 0, 1], {"needs": "amounts"}, "two_part"),
+    ],
 )
 def test_what_cannot_be_coded_is_named(values, settings, message):
     with pytest.raises(InputError, match=f"Feature 'a'.*{message}"):
@@ -87,7 +113,15 @@ def test_categories_are_filled_with_a_category():
 
 def test_iotf_cut_offs():
     # Cole et al. 2000: boys of 5 and 5.5 are overweight from 17.42 and 17.45; girls of 9 obese from 22.81.
-    rows = [(17.42, 5, 1, 1), (17.41, 5, 1, 0), (17.435, 5.25, 1, 1), (17.43, 5.25, 1, 0), (22.81, 9, 0, 2), (25, 40, 0, 1), (20, 1.9, 1, np.nan)]
+    rows = [
+        (17.42, 5, 1, 1),
+        (17.41, 5, 1, 0),
+        (17.435, 5.25, 1, 1),
+        (17.43, 5.25, 1, 0),
+        (22.81, 9, 0, 2),
+        (25, 40, 0, 1),
+        (20, 1.9, 1, np.nan),
+    ]
     bmi, age, male, expected = np.array(rows).T
     np.testing.assert_array_equal(weight_class("2000", bmi, age, male), expected)
     assert weight_class("2012", np.array([17.40]), np.array([5.0]), np.array([1.0])) == 1

@@ -16,9 +16,25 @@ DEGREES = {"longitude": "lon", "latitude": "lat"}
 @pytest.mark.parametrize("crs", ["EPSG:4326", "EPSG:3435", "EPSG:3857", "EPSG:26916"])
 def test_distances_are_metres_in_any_system(tmp_path, crs):
     source = Transformer.from_crs("EPSG:4326", crs, always_xy=True).transform(-87.7, 41.9)
-    write_shapes(tmp_path / "works.gpkg", "works", pd.DataFrame({"kind": ["a", "b"]}), shapely.points([source, np.add(source, 0.1)]), crs)
+    write_shapes(
+        tmp_path / "works.gpkg",
+        "works",
+        pd.DataFrame({"kind": ["a", "b"]}),
+        shapely.points([source, np.add(source, 0.1)]),
+        crs,
+    )
     layers = {"works": {"path": "works.gpkg", "where": 'kind == "a"'}}
-    features, _ = cleaned(tmp_path, entry(tmp_path, HOMES, geometry=DEGREES, layers=layers, variables={"d": 'distance_to("works")'}, features=["d"]))
+    features, _ = cleaned(
+        tmp_path,
+        entry(
+            tmp_path,
+            HOMES,
+            geometry=DEGREES,
+            layers=layers,
+            variables={"d": 'distance_to("works")'},
+            features=["d"],
+        ),
+    )
     geodesic = Geod(ellps="WGS84").inv(HOMES["lon"], HOMES["lat"], [-87.7] * 90, [41.9] * 90)[2]
     np.testing.assert_allclose(features["d"], geodesic, rtol=1e-3, atol=2)
 
@@ -28,7 +44,9 @@ def test_no_coordinate_system_is_refused_until_a_scale_is_given(tmp_path):
     settings = {"variables": {"east": "easting()"}, "features": ["east"]}
     with pytest.raises(InputError, match=r"'s.shp' has no coordinate system.*`metres_per_unit`"):
         cleaned(tmp_path, entry(tmp_path, geometry="s.shp", **settings))
-    features, _ = cleaned(tmp_path, entry(tmp_path, geometry={"path": "s.shp", "metres_per_unit": 2}, **settings))
+    features, _ = cleaned(
+        tmp_path, entry(tmp_path, geometry={"path": "s.shp", "metres_per_unit": 2}, **settings)
+    )
     assert features["east"].diff().iloc[1] == 2000
 
 
@@ -49,7 +67,9 @@ def test_invalid_and_missing_shapes_are_reported_and_mapped(tmp_path, kind):
     shapes = shapes if kind == "polygons" else shapely.boundary(shapes)
     shapes[1] = None
     write_shapes(tmp_path / "s.gpkg", "s", HOMES[["id"]], shapes, "EPSG:32616")
-    results = results_of(tmp_path, entry(tmp_path, geometry="s.gpkg", rows="places", filters=["id != 7310014"]))
+    results = results_of(
+        tmp_path, entry(tmp_path, geometry="s.gpkg", rows="places", filters=["id != 7310014"])
+    )
     report = (results / "report.html").read_text(encoding="utf-8")
     assert ("1 invalid shapes were repaired" in report) == (kind == "polygons")
     assert "clustered but not mapped: 1." in report

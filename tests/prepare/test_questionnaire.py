@@ -17,7 +17,14 @@ bread,brown,weekly,,,white_share,share,white
 water,water,weekly,,,,,
 """
 ANSWERS = pd.DataFrame(
-    [[2, 3, 1, 3, 2, 2], [2, 88, 0, 3, 88, 1], [1, 1, 1, 1, 88, 1], [88, 88, 1, 2, 1, 2], *[[3, 2, 1, 2, 1, 3]] * 3, [88, 2, 1, 2, 1, 3]],
+    [
+        [2, 3, 1, 3, 2, 2],
+        [2, 88, 0, 3, 88, 1],
+        [1, 1, 1, 1, 88, 1],
+        [88, 88, 1, 2, 1, 2],
+        *[[3, 2, 1, 2, 1, 3]] * 3,
+        [88, 2, 1, 2, 1, 3],
+    ],
     columns=["apple", "melon", "any_melon", "bread", "white_share", "water"],
 ).assign(id=range(8))
 
@@ -25,7 +32,14 @@ ANSWERS = pd.DataFrame(
 def study(folder, answers=ANSWERS, **changes):
     (folder / "items.csv").write_text(ITEMS)
     scales = {"weekly": {1: 0, 2: 2, 3: 8}, "share": {1: 0, 2: 0.75}}
-    questionnaire = {"items": "items.csv", "scales": scales, "missing": [88], "max_missing": 1, "neighbours": 3, "reference": "Water"}
+    questionnaire = {
+        "items": "items.csv",
+        "scales": scales,
+        "missing": [88],
+        "max_missing": 1,
+        "neighbours": 3,
+        "reference": "Water",
+    }
     return cleaned(folder, entry(folder, answers, features=None, questionnaire=questionnaire | changes))
 
 
@@ -45,14 +59,44 @@ def test_an_answer_off_the_scale_is_refused(tmp_path):
 
 
 def test_frequencies_equal_cdcs_conversion(data_dir):
-    settings = validate(read_yaml(ROOT / "config/studies/nhanes_ffq.yaml")).datasets["nhanes_ffq"].questionnaire.model_dump()
-    items = read_items(read_table(ROOT / "resources/nhanes_ffq_items.csv", Reading("items.csv", ["item"])), settings["scales"])
+    settings = (
+        validate(read_yaml(ROOT / "config/studies/nhanes_ffq.yaml"))
+        .datasets["nhanes_ffq"]
+        .questionnaire.model_dump()
+    )
+    items = read_items(
+        read_table(ROOT / "resources/nhanes_ffq_items.csv", Reading("items.csv", ["item"])),
+        settings["scales"],
+    )
     answers = alone(read_table(data_dir / "nhanes/FFQRAW_D.xpt", Reading("FFQRAW_D.xpt", ["SEQN"])), "SEQN")
-    ours = pd.DataFrame(weekly_frequencies(Columns(answers, {}), items, settings) / 7, answers.ids.astype(int), [item["item"] for item in items])
-    theirs = pd.read_csv(data_dir / "nhanes/FFQDC_D.csv.xz").groupby(["SEQN", "FFQ_VAR"])["FFQ_FREQ"].sum().unstack().reindex(ours.index)
+    ours = pd.DataFrame(
+        weekly_frequencies(Columns(answers, {}), items, settings) / 7,
+        answers.ids.astype(int),
+        [item["item"] for item in items],
+    )
+    theirs = (
+        pd.read_csv(data_dir / "nhanes/FFQDC_D.csv.xz")
+        .groupby(["SEQN", "FFQ_VAR"])["FFQ_FREQ"]
+        .sum()
+        .unstack()
+        .reindex(ours.index)
+    )
     # CDC's numbers for items on each scale that it does not split by season or by a follow-up.
-    numbers = {"FFQ0001": 1, "FFQ0002": 2, "FFQ0003": 132, "FFQ0016": 18, "FFQ0018": 20, "FFQ0032": 38, "FFQ0047": 52, "FFQ0108": 109, "FFQ0120": 120, "FFQ0127": 127}
+    numbers = {
+        "FFQ0001": 1,
+        "FFQ0002": 2,
+        "FFQ0003": 132,
+        "FFQ0016": 18,
+        "FFQ0018": 20,
+        "FFQ0032": 38,
+        "FFQ0047": 52,
+        "FFQ0108": 109,
+        "FFQ0120": 120,
+        "FFQ0127": 127,
+    }
     for item, number in numbers.items():
         answered = answers.frame[item].to_numpy() < 88
         assert answered.sum() > 5000
-        np.testing.assert_allclose(ours[item][answered], theirs[number][answered].fillna(0), atol=0.0051, err_msg=item)
+        np.testing.assert_allclose(
+            ours[item][answered], theirs[number][answered].fillna(0), atol=0.0051, err_msg=item
+        )

@@ -24,7 +24,9 @@ def server(monkeypatch):
         def do_GET(self):
             requests[self.path] += 1
             early = requests[self.path] < 3
-            self.send_response({"/moved": 302, "/gone": 404, "/busy": 503 if early else 200}.get(self.path, 200))
+            self.send_response(
+                {"/moved": 302, "/gone": 404, "/busy": 503 if early else 200}.get(self.path, 200)
+            )
             body = b"\n<!DOCTYPE html><p>Moved" if self.path == "/page" else DATA
             self.send_header("Location", "/table.csv")
             self.send_header("Content-Length", str(len(body)))
@@ -36,19 +38,33 @@ def server(monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as serving:
         threading.Thread(target=serving.serve_forever, args=(0.01,), daemon=True).start()
-        serving.url, serving.requests, serving.waits = f"http://127.0.0.1:{serving.server_port}", requests, waits
+        serving.url, serving.requests, serving.waits = (
+            f"http://127.0.0.1:{serving.server_port}",
+            requests,
+            waits,
+        )
         yield serving
         serving.shutdown()
 
 
-@pytest.mark.parametrize(("path", "waits"), [("/table.csv", []), ("/moved", []), ("/busy", [0.5, 1]), ("/flaky", [0.5, 1])])
+@pytest.mark.parametrize(
+    ("path", "waits"), [("/table.csv", []), ("/moved", []), ("/busy", [0.5, 1]), ("/flaky", [0.5, 1])]
+)
 def test_arrives_whole(server, tmp_path, path, waits):
     downloads.download(server.url + path, hashlib.sha256(DATA).hexdigest(), tmp_path / "file")
     assert (tmp_path / "file").read_bytes() == DATA
     assert server.waits == waits
 
 
-@pytest.mark.parametrize(("path", "checksum", "message"), [("/gone", None, "404"), ("/cut", None, "could not"), ("/page", None, "web page"), ("/table.csv", "0" * 64, "checksum")])
+@pytest.mark.parametrize(
+    ("path", "checksum", "message"),
+    [
+        ("/gone", None, "404"),
+        ("/cut", None, "could not"),
+        ("/page", None, "web page"),
+        ("/table.csv", "0" * 64, "checksum"),
+    ],
+)
 def test_failures_leave_nothing(server, tmp_path, path, checksum, message):
     with pytest.raises(InputError, match=message):
         downloads.download(server.url + path, checksum, tmp_path / "file")
@@ -56,7 +72,11 @@ def test_failures_leave_nothing(server, tmp_path, path, checksum, message):
 
 
 def test_a_study_downloads_once_and_then_runs_offline(server, tmp_path):
-    config = {"datasets": {"d": entry(tmp_path, path=None, tables=[{"path": "absent.csv", "url": f"{server.url}/table.csv"}])}}
+    config = {
+        "datasets": {
+            "d": entry(tmp_path, path=None, tables=[{"path": "absent.csv", "url": f"{server.url}/table.csv"}])
+        }
+    }
     assert "download" in rules_run(snakemake(tmp_path, config))
     assert rules_run(snakemake(tmp_path, config)) == []
     config["datasets"]["d"]["tables"][0]["missing"] = [-1]

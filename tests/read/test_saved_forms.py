@@ -29,7 +29,9 @@ EUROPEAN = CLEAN.to_csv(index=False, sep=";", decimal=",", float_format="%.10g")
 
 
 def spelled(column, spell, **options):
-    return CLEAN.assign(**{column: CLEAN[column].map(spell, na_action="ignore")}).to_csv(index=False, float_format="%.10g", **options)
+    return CLEAN.assign(**{column: CLEAN[column].map(spell, na_action="ignore")}).to_csv(
+        index=False, float_format="%.10g", **options
+    )
 
 
 FORMS = {
@@ -56,7 +58,9 @@ FORMS = {
     "capitals": f"{HEADER.upper()}\n{BODY}",
     "thousands commas": spelled("people", "{:,.0f}".format),
     "thousands spaces": spelled("people", lambda value: f"{value:,.0f}".replace(",", "\u00a0")),
-    "thousands points": spelled("people", lambda value: f"{value:,.0f}".replace(",", "."), sep=";", decimal=","),
+    "thousands points": spelled(
+        "people", lambda value: f"{value:,.0f}".replace(",", "."), sep=";", decimal=","
+    ),
     "percent signs": spelled("rate", "{}%".format),
     "currency": spelled("people", "${:,.2f}".format),
     "typographic minus": TEXT.replace("-", "−"),
@@ -102,7 +106,9 @@ def test_other_formats(tmp_path, suffix):
 
 def test_the_declared_columns_pick_the_sheet(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
-        pd.DataFrame({"column": CLEAN.columns, "meaning": "see the report"}).to_excel(book, sheet_name="Notes", index=False)
+        pd.DataFrame({"column": CLEAN.columns, "meaning": "see the report"}).to_excel(
+            book, sheet_name="Notes", index=False
+        )
         CLEAN.to_excel(book, sheet_name="2020", index=False)
     assert_clean(read(tmp_path, None, "t.xlsx"))
     with pd.ExcelWriter(tmp_path / "t.xlsx", mode="a") as book:
@@ -135,7 +141,10 @@ def test_an_odd_first_or_last_row_is_still_a_row(tmp_path, row):
         ("id,a\n4.2101E+10,2\n", "t.csv", "rounded the ids"),
         (bytes(range(256)) * 9, "t.csv", "not text"),
         ("id,a\n1,2\n", "t.docx", "format"),
-        *((b"not what it says" * 5, f"t.{end}", "again") for end in ("xlsx", "zip", "csv.gz", "xpt", "sav", "sas7bdat", "gpkg", "parquet")),
+        *(
+            (b"not what it says" * 5, f"t.{end}", "again")
+            for end in ("xlsx", "zip", "csv.gz", "xpt", "sav", "sas7bdat", "gpkg", "parquet")
+        ),
     ],
     ids=lambda value: str(value)[:12],
 )
@@ -144,10 +153,14 @@ def test_unusable_files_are_named(tmp_path, content, name, message):
         read(tmp_path, content, name)
 
 
-@pytest.mark.parametrize("damage", [lambda raw: raw[:-100], lambda raw: raw[:-800], lambda raw: raw.replace(b"\n", b"\r\n")])
+@pytest.mark.parametrize(
+    "damage", [lambda raw: raw[:-100], lambda raw: raw[:-800], lambda raw: raw.replace(b"\n", b"\r\n")]
+)
 def test_damaged_xpt(tmp_path, damage):
     values = np.random.default_rng(0).random((500, 7))
-    pyreadstat.write_xport(pd.DataFrame(values, columns=["id", *"abcdef"]), tmp_path / "t.xpt", file_format_version=5)
+    pyreadstat.write_xport(
+        pd.DataFrame(values, columns=["id", *"abcdef"]), tmp_path / "t.xpt", file_format_version=5
+    )
     with pytest.raises(InputError, match="cut short, or its line ends"):
         read(tmp_path, damage((tmp_path / "t.xpt").read_bytes()), "t.xpt")
 

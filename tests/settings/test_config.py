@@ -34,7 +34,21 @@ def test_mistakes_are_refused_with_the_nearest_valid_name(settings, message):
 
 @pytest.mark.parametrize(
     "formula",
-    ["__import__('os')", "open('x')", "a.real", "a[0]", "(lambda: 1)()", "[x for x in a]", "f'{a}'", "(b := 1)", "log(x=1)", "a = 1", "a" + " + a" * 200, "(" * 300 + "a" + ")" * 300, "a" * 6000],
+    [
+        "__import__('os')",
+        "open('x')",
+        "a.real",
+        "a[0]",
+        "(lambda: 1)()",
+        "[x for x in a]",
+        "f'{a}'",
+        "(b := 1)",
+        "log(x=1)",
+        "a = 1",
+        "a" + " + a" * 200,
+        "(" * 300 + "a" + ")" * 300,
+        "a" * 6000,
+    ],
     ids=lambda formula: formula[:18],
 )
 def test_a_formula_is_only_a_formula(formula):
@@ -43,7 +57,11 @@ def test_a_formula_is_only_a_formula(formula):
 
 
 def test_a_study_is_varied_without_copying_it():
-    variant = {"like": "nhanes_1999", "subgroup": "RIAGENDR == 2", "analyses": {"main": {"k": 3}, "classes": None}}
+    variant = {
+        "like": "nhanes_1999",
+        "subgroup": "RIAGENDR == 2",
+        "analyses": {"main": {"k": 3}, "classes": None},
+    }
     women = validate({"datasets": {"women": variant}}).datasets["women"]
     assert (women.analyses["main"].method, women.analyses["main"].k) == ("flexible", [3])
     assert "classes" not in women.analyses
@@ -64,5 +82,8 @@ def test_bundled_configs_meet_the_models_and_the_schema(path):
 
 
 def test_the_schema_and_the_reference_page_are_current():
-    assert json.loads((ROOT / "workflow/schemas/config.schema.json").read_text(encoding="utf-8")) == json_schema()
+    assert (
+        json.loads((ROOT / "workflow/schemas/config.schema.json").read_text(encoding="utf-8"))
+        == json_schema()
+    )
     assert (ROOT / "docs/config.md").read_text(encoding="utf-8").rstrip() == reference_page()

@@ -8,7 +8,18 @@ import subprocess
 import sys
 
 import pytest
-from support import NO_EVIDENCE, ROOT, checksums, entry, planned, rules_run, save_config, snakemake, three_groups, write_squares
+from support import (
+    NO_EVIDENCE,
+    ROOT,
+    checksums,
+    entry,
+    planned,
+    rules_run,
+    save_config,
+    snakemake,
+    three_groups,
+    write_squares,
+)
 
 from epiclust.plan import fingerprints
 from epiclust.settings.config import merged
@@ -26,11 +37,22 @@ def study(tmp_path):
     write_squares(tmp_path / "areas.shp", table["id"])
     table[["id", "c"]].to_csv(tmp_path / "more.csv", index=False)
     analyses = {"main": {"k": 3, "via_som": True}, "tree": {"method": "ward", "k": 3}}
-    return entry(tmp_path, table.drop(columns="c"), path=None, tables=["table.csv", "more.csv"], rows="places", geometry="areas.shp", analyses=analyses)
+    return entry(
+        tmp_path,
+        table.drop(columns="c"),
+        path=None,
+        tables=["table.csv", "more.csv"],
+        rows="places",
+        geometry="areas.shp",
+        analyses=analyses,
+    )
 
 
 def jobs(folder, dataset, **top):
-    return {job.output: f"{job.stage} {job.label}" for job in planned(folder, dataset, **top).reports["d"].lineage.values()}
+    return {
+        job.output: f"{job.stage} {job.label}"
+        for job in planned(folder, dataset, **top).reports["d"].lineage.values()
+    }
 
 
 def rerun(before, after):
@@ -50,7 +72,10 @@ def replace_unnoticeably(path, old, new):
         ({"colours": ["#112233"]}, SHOWN),
         ({"variables": {"a": {"label": "Lead"}}}, DESCRIBED),
         ({"outcomes": ["group"], "variables": {"group": {"missing": [2]}}}, DESCRIBED),
-        ({"analyses": {"tree": {"k": 4}}}, TREE_DRAWN | {"cluster tree", "evaluate tree", "compare analyses", "report results"}),
+        (
+            {"analyses": {"tree": {"k": 4}}},
+            TREE_DRAWN | {"cluster tree", "evaluate tree", "compare analyses", "report results"},
+        ),
         ({"analyses": {"main": {"k": 4}}}, SHOWN | {"cluster main", "evaluate main"}),
         ({"analyses": {"tree": {"names": {1: "Old"}}}}, TREE_DRAWN | {"compare analyses", "report results"}),
         ({"analyses": {"tree": None}}, {"report results"}),
@@ -95,7 +120,10 @@ def test_a_food_group_table(tmp_path):
     dataset = {"like": "idefics", "tables": ["example:food_questionnaire/children.csv"]}
     before = jobs(tmp_path, dataset)
     replace_unnoticeably(tmp_path / "resources/idefics_items.csv", b",cheese,", b",sweets,")
-    assert set(before.values()) - rerun(before, jobs(tmp_path, dataset)) == {"example files", "ingest children_csv"}
+    assert set(before.values()) - rerun(before, jobs(tmp_path, dataset)) == {
+        "example files",
+        "ingest children_csv",
+    }
 
 
 def test_a_remembered_checksum_notices_an_unnoticeable_edit(tmp_path, monkeypatch):
@@ -106,13 +134,18 @@ def test_a_remembered_checksum_notices_an_unnoticeable_edit(tmp_path, monkeypatc
     changed_at = path.stat().st_ctime_ns
     while path.stat().st_ctime_ns == changed_at:
         replace_unnoticeably(path, b"2", b"3")
-    assert first != fingerprints.remembered_sha256(path, tmp_path / "memory") == fingerprints.file_sha256(path)
+    assert (
+        first != fingerprints.remembered_sha256(path, tmp_path / "memory") == fingerprints.file_sha256(path)
+    )
 
 
 @pytest.mark.parametrize(
     ("edited", "expected"),
     [
-        ("epiclust/cluster/ward.py", TREE_DRAWN | {"cluster tree", "evaluate tree", "compare analyses", "report results"}),
+        (
+            "epiclust/cluster/ward.py",
+            TREE_DRAWN | {"cluster tree", "evaluate tree", "compare analyses", "report results"},
+        ),
         ("epiclust/plot/maps.py", {"map main", "map tree", "autocorrelation moran", "report results"}),
         ("epiclust/report/page_files/style.css", {"report results"}),
         ("epiclust/cli.py", set()),
@@ -120,14 +153,21 @@ def test_a_remembered_checksum_notices_an_unnoticeable_edit(tmp_path, monkeypatc
     ],
 )
 def test_source_and_libraries(tmp_path, study, edited, expected):
-    shutil.copytree(ROOT / "src/epiclust", tmp_path / "site/epiclust", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        ROOT / "src/epiclust", tmp_path / "site/epiclust", ignore=shutil.ignore_patterns("__pycache__")
+    )
     before = jobs(tmp_path, study)
     (tmp_path / "site" / edited).parent.mkdir(exist_ok=True)
     with (tmp_path / "site" / edited).open("a") as file:
         file.write("Name: matplotlib\nVersion: 99\n" if "dist-info" in edited else "# edited\n")
     program = f"""from epiclust.plan.workflow import Plan
 for job in Plan({{"datasets": {{"d": {study!r}}}}}, []).reports["d"].lineage.values(): print(job.output, job.stage, job.label)"""
-    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}, text=True)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(tmp_path / "site")},
+        text=True,
+    )
     assert rerun(before, dict(line.split(" ", 1) for line in printed.splitlines())) == expected
 
 
@@ -144,7 +184,10 @@ def test_snakemake_follows_the_plan_and_spares_raw_files(tmp_path):
     output = snakemake(tmp_path, config, "--keep-going", succeeds=False)
     assert rules_run(output) == ["ingest", "publish", "report"]
     assert "A new title" in (tmp_path / "results/d/report.html").read_text(encoding="utf-8")
-    assert "Error in dataset 'broken': There is no column 'aa' in 'table.csv'. The nearest valid name is 'a'." in output[-600:]
+    assert (
+        "Error in dataset 'broken': There is no column 'aa' in 'table.csv'. The nearest valid name is 'a'."
+        in output[-600:]
+    )
     assert "Traceback" not in output
     snakemake(tmp_path, config, "--delete-all-output")
     assert (tmp_path / "table.csv").read_bytes() == raw
@@ -157,11 +200,16 @@ def test_random_edits_end_where_a_clean_build_does(tmp_path, study):
 
     edits = [
         edit_cell,
-        lambda dataset: dataset["analyses"].pop("tree", None) or dataset["analyses"].update(tree={"method": "flexible", "k": 2}),
+        lambda dataset: (
+            dataset["analyses"].pop("tree", None)
+            or dataset["analyses"].update(tree={"method": "flexible", "k": 2})
+        ),
         lambda dataset: dataset["analyses"]["main"].update(k=rng.choice([2, 4])),
         lambda dataset: dataset.update(rows="people" if dataset["rows"] == "places" else "places"),
         lambda dataset: dataset.pop("geometry", None) or dataset.update(geometry="areas.shp"),
-        lambda dataset: dataset.update(evidence=NO_EVIDENCE | {"bootstraps": 6, "nulls": 4, "shards": rng.choice([2, 3])}),
+        lambda dataset: dataset.update(
+            evidence=NO_EVIDENCE | {"bootstraps": 6, "nulls": 4, "shards": rng.choice([2, 3])}
+        ),
     ]
     rng, config = random.Random(0), {"datasets": {"d": copy.deepcopy(study)}}
     snakemake(tmp_path, config)
@@ -173,4 +221,6 @@ def test_random_edits_end_where_a_clean_build_does(tmp_path, study):
         elsewhere.mkdir()
         snakemake(elsewhere, None, "--cores", "1", *save_config(tmp_path, config))
         assert checksums(tmp_path / "results") == checksums(elsewhere / "results")
-        assert {path.name for path in tmp_path.glob("intermediate/d/*/*-*")} == {path.name for path in elsewhere.glob("intermediate/d/*/*-*")}
+        assert {path.name for path in tmp_path.glob("intermediate/d/*/*-*")} == {
+            path.name for path in elsewhere.glob("intermediate/d/*/*-*")
+        }

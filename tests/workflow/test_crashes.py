@@ -22,7 +22,9 @@ def clean_build(tmp_path_factory):
 def test_a_killed_run_is_finished_by_the_same_command(tmp_path, clean_build, seed):
     expected, seconds = clean_build
     command = snakemake_command(tmp_path, *save_config(tmp_path, {"datasets": {"d": entry(tmp_path)}}))
-    with psutil.Popen(command, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True) as running:
+    with psutil.Popen(
+        command, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True
+    ) as running:
         time.sleep(random.Random(seed).uniform(0.1, 0.95) * seconds)
         os.killpg(running.pid, signal.SIGKILL)
     again = subprocess.run(command, capture_output=True, text=True)
@@ -36,7 +38,12 @@ def test_a_killed_run_is_finished_by_the_same_command(tmp_path, clean_build, see
 def test_a_write_that_fails_midway_leaves_nothing_that_passes_as_done(tmp_path, clean_build):
     """A limit on file size fails a write as a full disk does."""
     command = snakemake_command(tmp_path, *save_config(tmp_path, {"datasets": {"d": entry(tmp_path)}}))
-    failed = subprocess.run(command, capture_output=True, text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (45_000, 45_000)))
+    failed = subprocess.run(
+        command,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (45_000, 45_000)),
+    )
     assert failed.returncode
     assert "Check the free space" in failed.stderr
     assert not (tmp_path / "results/d/report.html").exists()

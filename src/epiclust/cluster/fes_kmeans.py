@@ -10,7 +10,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import assign, deviations
 from epiclust.cluster.draws import pass_length, shuffled_pass
 from epiclust.cluster.fit import Fit
-from epiclust.cluster.kdtree import build_tree, filtered_steps
+from epiclust.cluster.kdtree import build_forest, filtered_steps
 from epiclust.cluster.lloyd import converge
 from epiclust.cluster.nearest import nearest_in_turn, pull_towards, tiled, untiled
 from epiclust.cluster.restarts import Rows, Strategy, fit_each
@@ -71,6 +71,6 @@ def fit(
         raise InputError(f"'{decay}' is not a kind of decay. Use 'pass' or 'record'.")
     rows = Rows(x, weights)
     use_tree = x.shape[1] <= MOST_TREE_FEATURES
-    hasten = partial(filtered_steps, build_tree(rows.x, rows.weights)) if use_tree else None
+    hasten = partial(filtered_steps, build_forest(rows.x, rows.weights)) if use_tree else None
     strategy = Strategy(starts, search, adapt=partial(adapted, decay=decay), hasten=hasten)
     return fit_each(rows, ks, seed, strategy)

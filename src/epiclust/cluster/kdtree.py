@@ -11,8 +11,10 @@ from epiclust.cluster.lanes import WIDTH, inner, store
 from epiclust.cluster.lloyd import enrol, move_centres
 from epiclust.cluster.nearest import gather, scan
 from epiclust.compiled import kernel
+from epiclust.parallel import spread
 
 _LEAF_ROWS = WIDTH
+_ROWS_FOR_TWO_TREES = 100_000
 _START, _STOP, _CHILD, _DEPTH = range(4)
 _LOW, _HIGH, _SUM = range(3)
 
@@ -174,12 +176,27 @@ def filter_rows(tree: Tree, centres: Floats, labels: Ints, tallies: Floats) -> i
     return moved
 
 
-def filtered_steps(tree: Tree, start: Floats, max_iter: int) -> tuple[Floats, int]:
-    """Lloyd's steps until no row moves: the centres and the step count. An empty cluster stays put."""
-    centres, labels = start.copy(), np.full(len(tree.x), -1)
+def build_forest(x: Floats, weights: Floats) -> list[Tree]:
+    """One tree or, for many rows, one for each side of the first feature's middle, to share between threads."""
+    left = x[:, 0] < np.median(x[:: len(x) // 1000 + 1, 0])
+    if len(x) < _ROWS_FOR_TWO_TREES or not left.any():
+        return [build_tree(x, weights)]
+    return spread(lambda side: build_tree(x.compress(side, axis=0), weights[side]), [left, ~left])
+
+
+def filtered_steps(forest: list[Tree], start: Floats, max_iter: int) -> tuple[Floats, int]:
+    """Lloyd's steps until no row moves or a cluster is empty: the centres and the step count."""
+    centres, labels = (
+        np.array(start, dtype=np.float64, order="C"),
+        [np.full(len(tree.x), -1) for tree in forest],
+    )
     for step in range(max_iter):
-        tallies = np.zeros((len(centres), centres.shape[1] + 3))
-        if not filter_rows(tree, centres, labels, tallies):
+        parts = np.zeros((len(forest), len(centres), centres.shape[1] + 3))
+        moved = spread(
+            lambda work: filter_rows(work[0], centres, *work[1:]), zip(forest, labels, parts, strict=True)
+        )
+        tallies = parts.sum(axis=0)
+        if not (any(moved) and tallies[:, COUNT].all()):
             return centres, step
         move_centres(centres, np.zeros(len(centres)), tallies)
     return centres, max_iter

@@ -15,6 +15,7 @@ import numpy as np
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import COUNT, ERROR, WEIGHT, cluster_tallies, tally
 from epiclust.cluster.lanes import (
+    STRIP,
     WIDTH,
     differing,
     filled,
@@ -22,8 +23,10 @@ from epiclust.cluster.lanes import (
     inner,
     lesser,
     load,
+    load_strip,
     lowest_bit,
     minus,
+    multiply_add,
     root,
     square,
     store,
@@ -53,8 +56,14 @@ class Partition(NamedTuple):
 def enrol(
     x: Floats, row: int, weight: float, sign: float, centres: Floats, label: int, tallies: Floats
 ) -> None:
-    for j in range(x.shape[1]):
-        tallies[label, j] += sign * weight * (x[row, j] - centres[label, j])
+    # Left to itself, the compiler vectorises only rows far longer than most data have.
+    features = x.shape[1]
+    source, centre, target = np.int64(row) * features, label * features, label * (features + 3)
+    for j in range(0, features - STRIP + 1, STRIP):
+        offsets = minus(load_strip(x, source + j), load_strip(centres, centre + j))
+        store(tallies, target + j, multiply_add(sign * weight, offsets, load_strip(tallies, target + j)))
+    for j in range(np.uint64(features - features % STRIP), np.uint64(features)):
+        tallies[np.uint64(label), j] += sign * weight * (x[row, j] - centres[np.uint64(label), j])
     tallies[label, WEIGHT] += sign * weight
     tallies[label, COUNT] += sign
 

@@ -20,6 +20,7 @@ from epiclust.parallel import spread, thread_count
 MAX_ITER = 300
 SEARCH_STARTS, PLAIN_STARTS = 2, 10
 _LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER = 10_000, 150
+_FEW_ROWS = 256
 _WORK_FOR_THREADS = 1_000_000
 # Rows × centres beyond which a plain run gains from keeping bounds.
 _PAIRS_FOR_BOUNDS = 50_000
@@ -39,11 +40,9 @@ class Strategy:
     adapt: Callable[[Floats, Floats, Floats, np.ndarray], Floats] | None = None
     hasten: Callable[[Floats, int], tuple[Floats, int]] | None = None
 
-    @property
-    def start_count(self) -> int:
-        if self.starts is None:
-            return SEARCH_STARTS if self.search else PLAIN_STARTS
-        return self.starts
+    def usual_starts(self, rows: int) -> int:
+        """A few distinct rows, such as patterns of flags, have many poor optima and cost little to search."""
+        return SEARCH_STARTS * (4 if rows <= _FEW_ROWS else 1) if self.search else PLAIN_STARTS
 
 
 class Rows:
@@ -55,15 +54,16 @@ class Rows:
 
 
 def fit_each(rows: Rows, ks: Sequence[int], seed: int, strategy: Strategy) -> dict[int, Fit]:
-    if min(*ks, strategy.start_count, strategy.max_iter) < 1:
+    modest = strategy.usual_starts(len(rows.x))
+    starts = modest if strategy.starts is None else strategy.starts
+    if min(*ks, starts, strategy.max_iter) < 1:
         raise InputError("k, the number of starts and the number of iterations must each be at least 1.")
     if max(ks) > len(rows.x):
         raise InputError(f"k = {max(ks)} is more than the {len(rows.x):,} distinct rows. Lower k.")
-    modest = SEARCH_STARTS if strategy.search else PLAIN_STARTS
-    resample_options = {"starts": modest} if strategy.start_count > modest else {}
+    resample_options = {"starts": modest} if starts > modest else {}
     fits = {}
     for k in ks:
-        partition = _best_partition(rows.x, rows.weights, int(k), seed, strategy)
+        partition = _best_partition(rows.x, rows.weights, int(k), seed, starts, strategy)
         fits[k] = as_fit(partition, rows.distinct, resample_options)
         fits[k] = replace(fits[k], labels=fits[k].labels[rows.place])
     return fits
@@ -81,10 +81,12 @@ def as_fit(partition: Partition, x: Floats, resample_options: dict[str, int]) ->
     return Fit(labels, model, scores, resample_options=dict(resample_options))
 
 
-def _best_partition(x: Floats, weights: Floats, k: int, seed: int, strategy: Strategy) -> Partition:
+def _best_partition(
+    x: Floats, weights: Floats, k: int, seed: int, starts: int, strategy: Strategy
+) -> Partition:
     if k == 1:
         return converge(x, weights, x[:1], strategy.max_iter)
-    streams = draws.streams(strategy.start_count, seed, k)
+    streams = draws.streams(starts, seed, k)
     if strategy.search:
         size = max(_LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER * k)
         rows, shares = (
@@ -135,7 +137,7 @@ def _plain_start(
     if strategy.adapt:
         centres = strategy.adapt(x, weights, centres, stream)
     centres, steps = strategy.hasten(centres, strategy.max_iter) if strategy.hasten else (centres, 0)
-    if strategy.start_count == 1:
+    if strategy.starts == 1:
         # With nothing to compare it with, the rest of the run is left to the ending.
         return np.inf, centres, steps
     if tiles is None:

@@ -17,7 +17,7 @@ from epiclust.machine import physical_memory
 
 RULES = ("mil", "kohonen", "batch")
 GAINS = (0.05, 0.02)
-FINAL_RADIUS = 0.5
+FINAL_RADIUS = 0.4
 
 # The start, the end of the rough phase and the end of training, as shares of the training; the rate at each.
 _PHASES = (0.0, 0.2, 1.0)

@@ -23,6 +23,11 @@ def main(options: Namespace) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         built = build(Plan({"new_rows": {"new": entry}}, [], remember=False).assigned["new"], Path(scratch))
         shutil.copytree(built, options.output, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
-    far, flow = pd.read_csv(options.output / "assignments.csv")["far_from_every_cluster"], pd.read_csv(options.output / "flow.csv")
-    print(f"{len(far):,} rows assigned, of which {far.sum():,} lie far from every cluster; {flow['removed'].sum():,} excluded. See {options.output}/.")
+    far, flow = (
+        pd.read_csv(options.output / "assignments.csv")["far_from_every_cluster"],
+        pd.read_csv(options.output / "flow.csv"),
+    )
+    print(
+        f"{len(far):,} rows assigned, of which {far.sum():,} lie far from every cluster; {flow['removed'].sum():,} excluded. See {options.output}/."
+    )
     return 0

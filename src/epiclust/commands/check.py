@@ -37,10 +37,17 @@ def main(options: Namespace) -> int:
             problems = problems_of(fitting, plan.reports[name], Path(scratch))
             failed |= bool(problems)
             if problems:
-                print(f"Dataset '{name}' has {len(problems)} problem{'s' * (len(problems) > 1)}:", *(f"\n  - {problem}" for problem in problems))
+                print(
+                    f"Dataset '{name}' has {len(problems)} problem{'s' * (len(problems) > 1)}:",
+                    *(f"\n  - {problem}" for problem in problems),
+                )
             else:
-                flow = Task(name, {}, {"clean": build(fitting.clean, Path(scratch))}, Path()).read("clean", "clean")["flow"]
-                print(f"Dataset '{name}' is ready: {flow[-1]['remaining']:,} of {flow[0]['remaining']:,} rows would be analysed.")
+                flow = Task(name, {}, {"clean": build(fitting.clean, Path(scratch))}, Path()).read(
+                    "clean", "clean"
+                )["flow"]
+                print(
+                    f"Dataset '{name}' is ready: {flow[-1]['remaining']:,} of {flow[0]['remaining']:,} rows would be analysed."
+                )
     return USER_ERROR if failed else 0
 
 
@@ -54,9 +61,13 @@ def problems_of(fitting: Fitting, report: Job, root: Path) -> list[str]:
     if _failures([lambda: load_joined(task_of(tables, root))]):
         return _unique(problems + _failures([lambda: load_joined(task_of(tables, root))]))
     located = _failures([partial(build, fitting.locate, root)]) if fitting.locate else []
-    problems = _unique(problems + located + _failures(_variable_trials(fitting, tables, root, is_located=not located)))
+    problems = _unique(
+        problems + located + _failures(_variable_trials(fitting, tables, root, is_located=not located))
+    )
     problems = problems or _failures([partial(build, fitting.clean, root)])
-    return problems or _failures([lambda: describe.resolve(task_of(about, root)), *_coding_trials(fitting, root)])
+    return problems or _failures(
+        [lambda: describe.resolve(task_of(about, root)), *_coding_trials(fitting, root)]
+    )
 
 
 def _unique(problems: Iterable[str]) -> list[str]:
@@ -78,16 +89,33 @@ def _variable_trials(fitting: Fitting, tables: Job, root: Path, is_located: bool
         # Its food groups may be named anywhere, and exist only after cleaning.
         return []
     settings, joined = tables.settings, load_joined(task_of(tables, root))
-    places = load_places(Task("", {}, {"places": build(fitting.locate, root)}, root)) if fitting.locate and is_located else None
+    places = (
+        load_places(Task("", {}, {"places": build(fitting.locate, root)}, root))
+        if fitting.locate and is_located
+        else None
+    )
     unknown = np.full(len(joined.frame), np.nan)
-    columns = Columns(joined, settings["variables"], places.measure if places else (lambda *_: unknown) if fitting.locate else None)
-    design = list(filter(None, fitting.dataset.survey.model_dump().values())) if fitting.dataset.survey else []
+    columns = Columns(
+        joined,
+        settings["variables"],
+        places.measure if places else (lambda *_: unknown) if fitting.locate else None,
+    )
+    design = (
+        list(filter(None, fitting.dataset.survey.model_dump().values())) if fitting.dataset.survey else []
+    )
     columns.exempt([*settings["axes"], *design])
     names = [*fitting.features, *(name for listed in roles_of(settings).values() for name in listed)]
     counts = [rate[part] for rate in settings["rates"].values() for part in ("events", "population")]
     declared = [name for name, entry in settings["variables"].items() if not entry["formula"]]
-    asked = ((columns.require, declared), (columns.coded, names), (columns.numbers, counts), (columns.values, design))
-    return [partial(read, name) for read, listed in asked for name in listed] + [partial(holds, formula, columns) for formula in fitting.dataset.filter_formulas]
+    asked = (
+        (columns.require, declared),
+        (columns.coded, names),
+        (columns.numbers, counts),
+        (columns.values, design),
+    )
+    return [partial(read, name) for read, listed in asked for name in listed] + [
+        partial(holds, formula, columns) for formula in fitting.dataset.filter_formulas
+    ]
 
 
 def _coding_trials(fitting: Fitting, root: Path) -> list[Trial]:
@@ -98,7 +126,11 @@ def _coding_trials(fitting: Fitting, root: Path) -> list[Trial]:
         about, stored = task.read("clean", "clean"), dict(task.load("clean", "features"))
         for feature in job.settings["features"] or about["group_features"]:
             column = stored["values"][:, [about["names"].index(feature)]]
-            trials.append(partial(fit_coding, column, stored["weights"], {feature: about["levels"][feature]}, job.settings))
+            trials.append(
+                partial(
+                    fit_coding, column, stored["weights"], {feature: about["levels"][feature]}, job.settings
+                )
+            )
         if "k" in analysis.model_fields_set:
             trials.append(partial(_require_rows, name, max(analysis.k), job, root))
     return trials
@@ -107,4 +139,6 @@ def _coding_trials(fitting: Fitting, root: Path) -> list[Trial]:
 def _require_rows(analysis: str, k: int, transform: Job, root: Path) -> None:
     x = np.load(build(transform, root) / "matrix.npz")["x"]
     if len(np.unique(x[:: len(x) // 10_000 + 1], axis=0)) < k and (distinct := len(np.unique(x, axis=0))) < k:
-        raise InputError(f"Analysis '{analysis}': k = {k} is more than the {distinct:,} distinct rows. Lower k.")
+        raise InputError(
+            f"Analysis '{analysis}': k = {k} is more than the {distinct:,} distinct rows. Lower k."
+        )

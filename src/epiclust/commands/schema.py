@@ -36,12 +36,20 @@ def reference_page() -> str:
     models: list[type[BaseModel]] = [Config]
     sections = [_INTRODUCTION]
     for model in models:
-        lines = [f"## {model.__name__}\n\n{model.__doc__}\n\n| Key | Takes | Default | Meaning |\n|---|---|---|---|"]
+        lines = [
+            f"## {model.__name__}\n\n{model.__doc__}\n\n| Key | Takes | Default | Meaning |\n|---|---|---|---|"
+        ]
         shares_file_keys = model.__name__ != "NeededFile" and "sha256" in model.model_fields
         for key, field in model.model_fields.items():
             models += [inner for inner in dict.fromkeys(models_in(field.annotation)) if inner not in models]
             if not (shares_file_keys and key in File.model_fields):
-                default = "needed" if field.is_required() else f"`{json.dumps(field.default)}`" if field.default_factory is None and field.default not in (None, [], {}) else ""
+                default = (
+                    "needed"
+                    if field.is_required()
+                    else f"`{json.dumps(field.default)}`"
+                    if field.default_factory is None and field.default not in (None, [], {})
+                    else ""
+                )
                 lines.append(f"| `{key}` | {_kind(field.annotation)} | {default} | {field.description} |")
         sections.append("\n".join(lines) + "\n")
     return "\n".join(sections).replace("NeededFile", "File").replace("#neededfile", "#file").rstrip()
@@ -56,5 +64,5 @@ def _kind(annotation: Any) -> str:
     if origin is Annotated:
         return _kind(parts[0])
     if origin in (list, dict, tuple):
-        return f"{ {list: 'list', dict: 'mapping', tuple: 'pair'}[origin]} of {_kind(parts[-1])}"
+        return f"{ {list: 'list', dict: 'mapping', tuple: 'pair'}[origin] } of {_kind(parts[-1])}"
     return " or ".join(map(_kind, parts))

@@ -40,7 +40,10 @@ def resample(
     tasks = [(kind, number) for kind, count in zip(KINDS, counts, strict=True) for number in range(count)]
     tasks = tasks[shard::shards]
     replicator = _Replicator(procedure, sample, fits, draws_nulls=any(kind == "null" for kind, _ in tasks))
-    return {"rows_used": len(replicator.sample.x), "replicates": spread(replicator.run, tasks, f"Resampling {procedure.method}")}
+    return {
+        "rows_used": len(replicator.sample.x),
+        "replicates": spread(replicator.run, tasks, f"Resampling {procedure.method}"),
+    }
 
 
 def weigh(

@@ -65,19 +65,30 @@ def standardised_means(columns: Floats, weights: Floats, index: Ints) -> Floats:
         centred = np.nan_to_num(column - np.average(np.nan_to_num(column), weights=present))
         deviation = np.sqrt(np.average(centred**2, weights=present)) or 1.0
         with np.errstate(invalid="ignore"):
-            means[:, position] = np.bincount(index, present * centred) / np.bincount(index, present) / deviation
+            means[:, position] = (
+                np.bincount(index, present * centred) / np.bincount(index, present) / deviation
+            )
     return means
 
 
 def name_groups(
-    numbers: Ints, described: Described, features: list[str], weights: Floats, given: Mapping[str, str], primary: Groups | None = None
+    numbers: Ints,
+    described: Described,
+    features: list[str],
+    weights: Floats,
+    given: Mapping[str, str],
+    primary: Groups | None = None,
 ) -> Groups:
     """Name each cluster from its profile. One that matches a cluster of `primary` takes its colour and name."""
     count = int(numbers.max())
     index = np.where(numbers == 0, count, numbers - 1)
     labels, columns = described.expanded(features)
-    is_number = np.array([described[name][0].kind == "number" for name in features for _ in described[name][0].row_labels])
-    is_level = np.array([described[name][0].kind == "category" for name in features for _ in described[name][0].row_labels])
+    is_number = np.array(
+        [described[name][0].kind == "number" for name in features for _ in described[name][0].row_labels]
+    )
+    is_level = np.array(
+        [described[name][0].kind == "category" for name in features for _ in described[name][0].row_labels]
+    )
     profiles = standardised_means(columns, weights, index)
     names = [_name(profile, labels, is_number, is_level) for profile in profiles[:count]]
     hues = list(range(count))
@@ -90,7 +101,12 @@ def name_groups(
                 names[group] = primary.names[hue]
     names = [given.get(str(group + 1), name) for group, name in enumerate(names)]
     residual = int((numbers == 0).any())
-    return Groups(index, [[number] for number in range(1, count + 1)] + [[0]] * residual, names + ["residual group"] * residual, hues + [NO_HUE] * residual)
+    return Groups(
+        index,
+        [[number] for number in range(1, count + 1)] + [[0]] * residual,
+        names + ["residual group"] * residual,
+        hues + [NO_HUE] * residual,
+    )
 
 
 def _cosine(first: Floats, second: Floats) -> float:
@@ -100,7 +116,9 @@ def _cosine(first: Floats, second: Floats) -> float:
 def _name(profile: Floats, labels: Sequence[str], is_number: np.ndarray, is_level: np.ndarray) -> str:
     """As in "high fruit, vegetables; low sweet drinks". A category is named only where it is common."""
     strength = np.where(is_level & (profile < 0), 0, np.abs(profile))
-    notable = [position for position in np.argsort(-strength, kind="stable") if strength[position] >= NOTABLE_SD]
+    notable = [
+        position for position in np.argsort(-strength, kind="stable") if strength[position] >= NOTABLE_SD
+    ]
     phrases: dict[str, list[str]] = {}
     for position in notable[:_WORDS_IN_NAME]:
         words = ("high", "low") if is_number[position] else ("more", "fewer")

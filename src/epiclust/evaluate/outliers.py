@@ -28,7 +28,9 @@ class Outliers:
 def find_outliers(procedure: Procedure, model: Model, x: Floats, labels: Ints, fence: float) -> Outliers:
     distances, parts = procedure.deviations(model, x, np.maximum(labels, 0))
     distances = np.where(labels >= 0, distances, np.nan)
-    lower, upper = np.transpose([np.percentile(distances[labels == label], [25, 75]) for label in range(labels.max() + 1)])
+    lower, upper = np.transpose(
+        [np.percentile(distances[labels == label], [25, 75]) for label in range(labels.max() + 1)]
+    )
     # The margin keeps rounding from making outliers of rows that are all equally far.
     fences = (upper + fence * (upper - lower)) * (1 + 1e-9) + 1e-12 * np.nanmax(distances)
     flagged = distances > fences[labels]

@@ -23,7 +23,9 @@ def hidden_cells(variable: Variable, values: Floats, index: Ints) -> np.ndarray:
     return np.r_[thin, (present[thin] > 0).any()][None, :]
 
 
-def profile(described: Described, names: list[str], design: Design, index: Ints, keys: list[str]) -> pd.DataFrame:
+def profile(
+    described: Described, names: list[str], design: Design, index: Ints, keys: list[str]
+) -> pd.DataFrame:
     """A row for each variable (or level) and group, and for all rows together. Shares are percentages.
 
     `hidden` marks what privacy forbids. `coarse` is then the standardised difference from the count rounded
@@ -36,25 +38,58 @@ def profile(described: Described, names: list[str], design: Design, index: Ints,
             continue
         labels, columns = described.expanded(chosen)
         both = [estimate(design, columns, groups) for groups in (index, everyone)]
-        mean, low, high, sd, count = (np.vstack([getattr(one, name) for one in both]) for name in ("mean", "low", "high", "sd", "count"))
+        mean, low, high, sd, count = (
+            np.vstack([getattr(one, name) for one in both]) for name in ("mean", "low", "high", "sd", "count")
+        )
         hidden = np.vstack([_hidden_rows(*described[name], index) for name in chosen]).T
         with np.errstate(divide="ignore", invalid="ignore"):
             difference = (mean - mean[-1]) / sd[-1]
-            rounded = np.minimum(np.round(mean * count / _COARSE) * _COARSE / (np.round(count / _COARSE) * _COARSE), 1)
+            rounded = np.minimum(
+                np.round(mean * count / _COARSE) * _COARSE / (np.round(count / _COARSE) * _COARSE), 1
+            )
             overall = np.round(mean[-1], 2)
-            coarse = (rounded - overall) / np.sqrt(overall * (1 - overall)) if kind == "share" else np.full(mean.shape, np.nan)
+            coarse = (
+                (rounded - overall) / np.sqrt(overall * (1 - overall))
+                if kind == "share"
+                else np.full(mean.shape, np.nan)
+            )
         unit = 1 if kind == "number" else 100
-        figures = {"mean": mean * unit, "low": low * unit, "high": high * unit, "sd": sd if kind == "number" else sd * np.nan}
-        figures |= {"standardised_difference": difference, "hidden": hidden, "coarse": np.where(np.isfinite(coarse) & ~hidden[-1], coarse, np.nan)}
+        figures = {
+            "mean": mean * unit,
+            "low": low * unit,
+            "high": high * unit,
+            "sd": sd if kind == "number" else sd * np.nan,
+        }
+        figures |= {
+            "standardised_difference": difference,
+            "hidden": hidden,
+            "coarse": np.where(np.isfinite(coarse) & ~hidden[-1], coarse, np.nan),
+        }
         owners = [name for name in chosen for _ in described[name][0].row_labels]
-        about = {"variable": np.repeat(owners, len(mean)), "label": np.repeat(labels, len(mean)), "measure": "mean" if kind == "number" else "percent"}
-        parts.append(pd.DataFrame(about | {"cluster": [*keys, ALL] * len(labels)} | {name: array.T.ravel() for name, array in figures.items()}))
-    return pd.concat(parts).sort_values("variable", key=lambda column: column.map(names.index), kind="stable", ignore_index=True)
+        about = {
+            "variable": np.repeat(owners, len(mean)),
+            "label": np.repeat(labels, len(mean)),
+            "measure": "mean" if kind == "number" else "percent",
+        }
+        parts.append(
+            pd.DataFrame(
+                about
+                | {"cluster": [*keys, ALL] * len(labels)}
+                | {name: array.T.ravel() for name, array in figures.items()}
+            )
+        )
+    return pd.concat(parts).sort_values(
+        "variable", key=lambda column: column.map(names.index), kind="stable", ignore_index=True
+    )
 
 
 def _hidden_rows(variable: Variable, values: Floats, index: Ints) -> np.ndarray:
     hidden = hidden_cells(variable, values, index)
-    return hidden[1:2] if variable.kind == "flag" and hidden[1].sum() >= hidden[0].sum() else hidden[: len(variable.row_labels)]
+    return (
+        hidden[1:2]
+        if variable.kind == "flag" and hidden[1].sum() >= hidden[0].sum()
+        else hidden[: len(variable.row_labels)]
+    )
 
 
 def shareable(table: pd.DataFrame, private: bool, columns: list[str]) -> pd.DataFrame:

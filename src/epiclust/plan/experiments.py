@@ -17,20 +17,36 @@ _PAPERS_K = 10
 def assign_job(name: str, rows: NewRows, fittings: Mapping[str, Fitting], finder: Finder) -> Job:
     joining, tables = finder.table_jobs(name, rows, [])
     geometry, shapes = placement(name, rows, finder)
-    job = Job(name, "assign", "rows", {"joining": joining, "geometry": geometry}, {**tables, **shapes}, modules=_METHOD_MODULES)
-    fitted = {f"{key}.{analysis}": (fitting, analysis) for key, fitting in fittings.items() for analysis in fitting.dataset.analyses}
+    job = Job(
+        name,
+        "assign",
+        "rows",
+        {"joining": joining, "geometry": geometry},
+        {**tables, **shapes},
+        modules=_METHOD_MODULES,
+    )
+    fitted = {
+        f"{key}.{analysis}": (fitting, analysis)
+        for key, fitting in fittings.items()
+        for analysis in fitting.dataset.analyses
+    }
     if rows.model in fitted:
         fitting, analysis = fitted[rows.model]
         job.inputs["evaluate"] = fitting.evaluate(analysis)
     elif path := finder.find(rows.model):
         job.settings["checksums"], job.files["model"] = finder.checksums(path), str(path)
     else:
-        raise InputError(f"new_rows.{name}.model: '{rows.model}' is neither an analysis nor a file. {nearest(rows.model, fitted)}")
+        raise InputError(
+            f"new_rows.{name}.model: '{rows.model}' is neither an analysis nor a file. {nearest(rows.model, fitted)}"
+        )
     return job
 
 
 def simulation_job(name: str, study: Simulation, seed: int) -> Job:
-    key, design = f"simulation.{name}", study.only("separation", "variables", "clusters", "sizes", "methods", "starts")
+    key, design = (
+        f"simulation.{name}",
+        study.only("separation", "variables", "clusters", "sizes", "methods", "starts"),
+    )
     modules = tuple(sorted({f"epiclust.cluster.{METHODS[method].module}" for method in study.methods}))
     shards = {}
     for geometry in study.geometries:
@@ -38,9 +54,18 @@ def simulation_job(name: str, study: Simulation, seed: int) -> Job:
             stop = min(first + study.shard_size, study.replicates)
             settings = {"geometry": geometry, "first": first, "stop": stop, "seed": seed, "design": design}
             # About a minute for each hundred data sets of the paper's size, as the stage's estimate has it.
-            effort = (stop - first) / 100 * max(1, study.variables * study.clusters * study.sizes[1] / 16_000) ** 2
-            shards[f"{geometry}_{first}"] = Job(key, "simulate", f"{geometry}_{first}", settings, modules=modules, own_megabytes=effort)
-    settings = {"geometries": study.geometries, "replicates": study.replicates, "seed": seed, "design": design}
+            effort = (
+                (stop - first) / 100 * max(1, study.variables * study.clusters * study.sizes[1] / 16_000) ** 2
+            )
+            shards[f"{geometry}_{first}"] = Job(
+                key, "simulate", f"{geometry}_{first}", settings, modules=modules, own_megabytes=effort
+            )
+    settings = {
+        "geometries": study.geometries,
+        "replicates": study.replicates,
+        "seed": seed,
+        "design": design,
+    }
     return Job(key, "summarise_simulation", "tables", settings, dict(shards), modules=modules)
 
 
@@ -51,4 +76,11 @@ def comparison_job(fitting: Fitting) -> Job:
     k = first.k[0] if len(first.k) == 1 else _PAPERS_K
     settings = {"k": k, "seed": fitting.seed, **dataset.only("som", "synthetic", "rows")}
     inputs = {"transform": fitting.transform(scaled)}
-    return Job(f"comparison.{fitting.name}", "time_methods", "curves", settings, dict(inputs), modules=_METHOD_MODULES)
+    return Job(
+        f"comparison.{fitting.name}",
+        "time_methods",
+        "curves",
+        settings,
+        dict(inputs),
+        modules=_METHOD_MODULES,
+    )

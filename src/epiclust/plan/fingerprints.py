@@ -103,4 +103,6 @@ def code_fingerprint(modules: tuple[str, ...]) -> tuple[str, dict[str, str | Non
             waiting += own
             libraries |= outside | {hidden for library in outside for hidden in _BEHIND.get(library, ())}
     versions = {library: library_version(library) for library in sorted(libraries)}
-    return digest([[_source_digest(module) for module in sorted(reached)], versions, sys.version_info[:2]]), versions
+    return digest(
+        [[_source_digest(module) for module in sorted(reached)], versions, sys.version_info[:2]]
+    ), versions

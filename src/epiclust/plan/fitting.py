@@ -22,7 +22,9 @@ _AXES = ("longitude", "latitude", "x", "y")
 
 def geometry_of(rows: Rows) -> Geometry | None:
     first = rows.table_lists[0][0]
-    suffixes = {suffix.lower() for name in (first.path, first.member) for suffix in PurePath(name or "").suffixes}
+    suffixes = {
+        suffix.lower() for name in (first.path, first.member) for suffix in PurePath(name or "").suffixes
+    }
     return rows.geometry or (Geometry() if suffixes & _GEODATA else None)
 
 
@@ -61,10 +63,16 @@ class Fitting:
             named = [*variable.categories, *(variable.risk if isinstance(variable.risk, list) else ())]
             self.variables[key]["valid"] = sorted({*variable.valid, *filter(_is_sentinel_shaped, named)})
             self.variables[key]["unordered"] = variable.unordered
-        lists = [self.features_of(analysis) for analysis in map(dataset.analyses.get, dataset.analysis_names) if analysis]
+        lists = [
+            self.features_of(analysis)
+            for analysis in map(dataset.analyses.get, dataset.analysis_names)
+            if analysis
+        ]
         self.features = list(dict.fromkeys(feature for features in lists for feature in features))
         self.with_groups = not all(lists)
-        self.joining, self.tables = finder.table_jobs(name, dataset, list(reach(self.features, self.variables)))
+        self.joining, self.tables = finder.table_jobs(
+            name, dataset, list(reach(self.features, self.variables))
+        )
 
     def features_of(self, analysis: Analysis) -> list[str]:
         """Empty for the questionnaire's food groups, which only its table names."""
@@ -72,7 +80,11 @@ class Fitting:
 
     def variables_behind(self, names: Iterable[str]) -> dict[str, Any]:
         reached = reach(names, self.variables)
-        return {key: variable for key, variable in self.variables.items() if key in reached and any(variable.values())}
+        return {
+            key: variable
+            for key, variable in self.variables.items()
+            if key in reached and any(variable.values())
+        }
 
     def _locating(self, layers: Iterable[str]) -> Job | None:
         settings, inputs = placement(self.name, self.dataset, self.finder)
@@ -84,7 +96,10 @@ class Fitting:
             "joining": self.joining,
             "geometry": settings,
             "variables": self.variables_behind(filter(None, map(settings.get, _AXES))),
-            "layers": {key: layer.only("where", *_PLACEMENT) | {"is_boundary": layer.kind == "boundary"} for key, layer in chosen.items()},
+            "layers": {
+                key: layer.only("where", *_PLACEMENT) | {"is_boundary": layer.kind == "boundary"}
+                for key, layer in chosen.items()
+            },
         }
         return Job(self.name, "locate", "places", settings, self.tables | inputs)
 
@@ -98,7 +113,9 @@ class Fitting:
         used = [*self.features, *(name for formula in dataset.filter_formulas for name in names_in(formula))]
         used += filter(None, dataset.survey.model_dump().values()) if dataset.survey else []
         inputs = dict(self.tables)
-        questionnaire = dataset.questionnaire and dataset.questionnaire.model_dump(mode="json", exclude={"items"})
+        questionnaire = dataset.questionnaire and dataset.questionnaire.model_dump(
+            mode="json", exclude={"items"}
+        )
         if dataset.questionnaire:
             inputs["items"] = self.finder.ingest(self.name, dataset.questionnaire.items, ["item"])
             # Any column could be among the items, which are not known until their table is read.
@@ -108,12 +125,19 @@ class Fitting:
         # Only the layers that features measure count here, so that adding one to the maps refits nothing.
         if (coordinates or layers or any(in_filters)) and (places := self._locating(layers | in_filters[1])):
             inputs["places"] = places
-        declared = {name: dataset.variables[key] for name in self.features if (key := find(name, dataset.variables))}
-        categorical = [name for name, entry in declared.items() if entry.unordered or isinstance(entry.risk, list)]
+        declared = {
+            name: dataset.variables[key] for name in self.features if (key := find(name, dataset.variables))
+        }
+        categorical = [
+            name for name, entry in declared.items() if entry.unordered or isinstance(entry.risk, list)
+        ]
         settings = {
             "joining": self.joining,
             "variables": self.variables_behind(used),
-            "filters": [rule.only("keep", "drop") | {"reason": filter_reason(rule, dataset, self.variables)} for rule in dataset.all_filters],
+            "filters": [
+                rule.only("keep", "drop") | {"reason": filter_reason(rule, dataset, self.variables)}
+                for rule in dataset.all_filters
+            ],
             "population_filters": len(dataset.all_filters) - len(dataset.filters),
             "features": sorted(self.features),
             "with_groups": self.with_groups,
@@ -129,11 +153,19 @@ class Fitting:
         coding = analysis.coding or self.dataset.coding
         fields = [field for field in CODING_FIELDS if field != "domain" or coding.equal_domains]
         fields = [field for field in fields if field != "risk" or coding.scale == "risk"]
-        own = {key: entry.only(*fields) for key, entry in self.dataset.variables.items() if not features or find(key, features)}
+        own = {
+            key: entry.only(*fields)
+            for key, entry in self.dataset.variables.items()
+            if not features or find(key, features)
+        }
         settings = coding.model_dump() | {
             "features": features,
             "needs": METHODS[analysis.method].needs,
-            "variables": {key: entry for key, entry in own.items() if any(entry[field] != default[field] for field in fields)},
+            "variables": {
+                key: entry
+                for key, entry in own.items()
+                if any(entry[field] != default[field] for field in fields)
+            },
         }
         return Job(self.name, "transform", coding.scale, settings, {"clean": self.clean})
 
@@ -141,26 +173,49 @@ class Fitting:
         analysis = self.dataset.analyses[name]
         seed = self.seed if analysis.seed is None else analysis.seed
         som = (analysis.som or self.dataset.som).model_dump(mode="json") if analysis.via_som else None
-        procedure = {"method": analysis.method, "ks": analysis.k, "options": analysis.options, "som": som, "seed": seed}
+        procedure = {
+            "method": analysis.method,
+            "ks": analysis.k,
+            "options": analysis.options,
+            "som": som,
+            "seed": seed,
+        }
         modules = (f"epiclust.cluster.{METHODS[analysis.method].module}",)
         inputs: dict[str, Any] = {"transform": self.transform(analysis)}
         if som:
             inputs["som"] = Job(self.name, "som", "map", {"som": som, "seed": seed}, dict(inputs))
         if analysis.contiguous:
             inputs |= {"clean": self.clean} | ({"places": places} if (places := self._locating([])) else {})
-        settings = {"procedure": procedure, "contiguous": analysis.contiguous, "k_was_given": "k" in analysis.model_fields_set}
+        settings = {
+            "procedure": procedure,
+            "contiguous": analysis.contiguous,
+            "k_was_given": "k" in analysis.model_fields_set,
+        }
         cluster = Job(self.name, "cluster", name, settings, inputs, modules=modules)
         evidence = analysis.evidence or self.dataset.evidence
         inputs = {"transform": inputs["transform"], "cluster": cluster}
         counts = evidence.only("bootstraps", "nulls", "shards")
         shards = {
-            f"shard_{shard}": Job(self.name, "resample", name, counts | {"shard": shard}, dict(inputs), modules=modules)
+            f"shard_{shard}": Job(
+                self.name, "resample", name, counts | {"shard": shard}, dict(inputs), modules=modules
+            )
             for shard in range(1, evidence.shards)
         }
         features = self.features_of(analysis)
-        domains = {key: entry.domain for key, entry in self.dataset.variables.items() if entry.domain and (not features or find(key, features))}
-        settings = {"resampling": counts, "sensitivity": evidence.sensitivity, "domains": domains, **analysis.only("choose_by", "fence")}
-        return Job(self.name, "evaluate", name, settings, inputs | shards | {"clean": self.clean}, modules=modules)
+        domains = {
+            key: entry.domain
+            for key, entry in self.dataset.variables.items()
+            if entry.domain and (not features or find(key, features))
+        }
+        settings = {
+            "resampling": counts,
+            "sensitivity": evidence.sensitivity,
+            "domains": domains,
+            **analysis.only("choose_by", "fence"),
+        }
+        return Job(
+            self.name, "evaluate", name, settings, inputs | shards | {"clean": self.clean}, modules=modules
+        )
 
 
 def _is_sentinel_shaped(code: str) -> bool:

@@ -16,7 +16,6 @@ from epiclust.plan.presenting import report_job
 from epiclust.settings.config import Simulation, validate
 
 
-
 class Plan:
     """`finals` maps a folder under results/ to the job whose output is published there.
 
@@ -28,15 +27,30 @@ class Plan:
         self.config = settings = validate(config)
         written = [f"results/{name}" for name in (*settings.datasets, *settings.new_rows)]
         finder = Finder(settings.data_dir, folders, written, remember)
-        self.fittings = {name: Fitting(name, dataset, settings.seed, finder) for name, dataset in sorted(settings.datasets.items())}
+        self.fittings = {
+            name: Fitting(name, dataset, settings.seed, finder)
+            for name, dataset in sorted(settings.datasets.items())
+        }
         self.reports = {name: report_job(fitting) for name, fitting in self.fittings.items()}
-        self.assigned = {name: assign_job(name, rows, self.fittings, finder) for name, rows in settings.new_rows.items()}
+        self.assigned = {
+            name: assign_job(name, rows, self.fittings, finder) for name, rows in settings.new_rows.items()
+        }
         studies = settings.simulations or {"small": Simulation()}
-        self.simulations = {f"simulation/{name}": simulation_job(name, study, settings.seed) for name, study in studies.items()}
-        self.comparisons = {f"comparison/{name}": comparison_job(fitting) for name, fitting in self.fittings.items()}
+        self.simulations = {
+            f"simulation/{name}": simulation_job(name, study, settings.seed)
+            for name, study in studies.items()
+        }
+        self.comparisons = {
+            f"comparison/{name}": comparison_job(fitting) for name, fitting in self.fittings.items()
+        }
         self.finals = self.reports | self.assigned | self.simulations | self.comparisons
         self.jobs = {output: job for final in self.finals.values() for output, job in final.lineage.items()}
-        self.downloads = {source.key: source for job in self.jobs.values() for source in job.inputs.values() if isinstance(source, Download)}
+        self.downloads = {
+            source.key: source
+            for job in self.jobs.values()
+            for source in job.inputs.values()
+            if isinstance(source, Download)
+        }
         self._names: dict[str, list[str]] = {}
         for job in self.jobs.values():
             self._names.setdefault(job.dataset, []).append(f"{job.stage}/{job.name}")
@@ -54,14 +68,22 @@ class Plan:
         return self.jobs[f"{INTERMEDIATE}/{wildcards.dataset}/{stage}/{wildcards.job}"]
 
     def inputs(self, stage: str) -> Callable[[Any], list[str]]:
-        return lambda wildcards: [source.output for _, source in sorted(self.job(stage, wildcards).inputs.items())]
+        return lambda wildcards: [
+            source.output for _, source in sorted(self.job(stage, wildcards).inputs.items())
+        ]
 
     def instructions(self, stage: str) -> Callable[[Any], str]:
         """The path of the file that tells a job what to do. Its name changes only with the job's."""
 
         def write(wildcards: Any) -> str:
             job = self.job(stage, wildcards)
-            content = {"dataset": job.dataset, "label": job.label, "settings": job.settings, "roles": sorted(job.inputs), "files": job.files}
+            content = {
+                "dataset": job.dataset,
+                "label": job.label,
+                "settings": job.settings,
+                "roles": sorted(job.inputs),
+                "files": job.files,
+            }
             return _note(f"{job.dataset}/instructions/{stage}/{job.name}.json", content)
 
         return write
@@ -69,7 +91,12 @@ class Plan:
     def publishing(self, name: str) -> str:
         """Instructions that list the jobs to keep when a folder of results is published."""
         job = self.finals[name]
-        content = {"dataset": job.dataset, "label": "", "settings": {"keep": sorted(self._names[job.dataset])}, "roles": ["final"]}
+        content = {
+            "dataset": job.dataset,
+            "label": "",
+            "settings": {"keep": sorted(self._names[job.dataset])},
+            "roles": ["final"],
+        }
         return _note(f"{job.dataset}/instructions/publish.json", content)
 
     def indexing(self) -> str:
@@ -80,12 +107,19 @@ class Plan:
     def fetching(self, wildcards: Any) -> str:
         download = self.downloads[wildcards.key]
         users = sorted({job.dataset for job in self.jobs.values() if download in job.inputs.values()})
-        content = {"dataset": ", ".join(users), "label": "", "settings": {"url": download.url, "sha256": download.sha256}, "roles": []}
+        content = {
+            "dataset": ", ".join(users),
+            "label": "",
+            "settings": {"url": download.url, "sha256": download.sha256},
+            "roles": [],
+        }
         return _note(f"_downloads/{download.key}.json", content)
 
     def failures(self) -> str:
         """What the jobs that failed in this run said, to repeat after Snakemake's own account."""
-        logs = (path for path in sorted(Path("logs").rglob("*.log")) if path.stat().st_mtime >= self.planned_at)
+        logs = (
+            path for path in sorted(Path("logs").rglob("*.log")) if path.stat().st_mtime >= self.planned_at
+        )
         messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in logs)
         return "".join(f"\n{message}" for message in messages if not message.startswith("Finished"))
 
@@ -94,7 +128,9 @@ class Plan:
         base, per_megabyte = getattr(STAGES[stage], kind)
 
         def estimate(wildcards: Any, attempt: int) -> int:
-            return math.ceil((base + per_megabyte * self.job(stage, wildcards).megabytes) * 2 ** (attempt - 1))
+            return math.ceil(
+                (base + per_megabyte * self.job(stage, wildcards).megabytes) * 2 ** (attempt - 1)
+            )
 
         return estimate
 

@@ -19,8 +19,15 @@ _LEAVES = 60
 
 def _bars(axes: Any, values: Floats, colour: str, pale: np.ndarray) -> None:
     rows = np.flatnonzero(~np.isnan(values))
-    corners = [[(0, row - 0.36), (values[row], row - 0.36), (values[row], row + 0.36), (0, row + 0.36)] for row in rows]
-    axes.add_collection(PolyCollection(corners, facecolors=np.where(pale[rows], "white", colour), edgecolors=colour, linewidths=0.8))
+    corners = [
+        [(0, row - 0.36), (values[row], row - 0.36), (values[row], row + 0.36), (0, row + 0.36)]
+        for row in rows
+    ]
+    axes.add_collection(
+        PolyCollection(
+            corners, facecolors=np.where(pale[rows], "white", colour), edgecolors=colour, linewidths=0.8
+        )
+    )
     axes.axvline(0, color=INK, linewidth=0.6)
     axes.grid(axis="x")
     axes.spines["left"].set_visible(False)
@@ -28,12 +35,16 @@ def _bars(axes: Any, values: Floats, colour: str, pale: np.ndarray) -> None:
     axes.locator_params(axis="x", nbins=4)
 
 
-def profile_bars(labels: Sequence[str], panels: Sequence[Sequence[dict[str, Any] | None]], headings: Sequence[str] = ()) -> Figure:
+def profile_bars(
+    labels: Sequence[str], panels: Sequence[Sequence[dict[str, Any] | None]], headings: Sequence[str] = ()
+) -> Figure:
     """Rows of panels, each with a `title`, a `colour`, a standardised mean for each label and which are `rounded`."""
     across = max(map(len, panels))
     figure = new_figure(len(panels) * (0.165 * len(labels) + 0.95) + 0.35, width=max(8, 1.55 * across + 1.8))
     grid = figure.subplots(len(panels), across, squeeze=False)
-    reach = 1.08 * max(0.5, *(np.abs(np.nan_to_num(panel["values"])).max() for row in panels for panel in row if panel))
+    reach = 1.08 * max(
+        0.5, *(np.abs(np.nan_to_num(panel["values"])).max() for row in panels for panel in row if panel)
+    )
     for number, row in enumerate(panels):
         first = True
         for axes, panel in zip(grid[number], [*row, *[None] * across], strict=False):
@@ -60,7 +71,15 @@ def in_rows(panels: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
     return [panels[start : start + across] for start in range(0, len(panels), across)]
 
 
-def distance_boxes(distances: Floats, flagged: np.ndarray, index: Ints, titles: Sequence[str], colours: Sequence[str], notes: Sequence[str], dots: bool) -> Figure:
+def distance_boxes(
+    distances: Floats,
+    flagged: np.ndarray,
+    index: Ints,
+    titles: Sequence[str],
+    colours: Sequence[str],
+    notes: Sequence[str],
+    dots: bool,
+) -> Figure:
     """Without `dots` no single row shows, and the whiskers end at the 5th and 95th percentiles."""
     groups = [group for group in range(len(titles)) if np.isfinite(distances[index == group]).any()][:40]
     figure = new_figure(0.42 * len(groups) + 0.9)
@@ -71,11 +90,33 @@ def distance_boxes(distances: Floats, flagged: np.ndarray, index: Ints, titles: 
         ends = (distances[mine].min(), distances[mine & ~flagged].max()) if dots else (fifth, last)
         axes.plot(ends, [place] * 2, color=MUTED, linewidth=0.9, zorder=1)
         axes.barh(place, upper - lower, 0.55, lower, color=colours[group], zorder=2)
-        axes.plot([median] * 2, [place - 0.275, place + 0.275], color="white", linewidth=1.5, zorder=3, solid_capstyle="butt")
+        axes.plot(
+            [median] * 2,
+            [place - 0.275, place + 0.275],
+            color="white",
+            linewidth=1.5,
+            zorder=3,
+            solid_capstyle="butt",
+        )
         far = np.sort(distances[mine & flagged])[::-1] if dots else np.empty(0)
         far = np.r_[far[:_MOST_FLIERS], far[_MOST_FLIERS :: len(far) // _MOST_FLIERS + 1]]
-        axes.scatter(far, place + 0.18 * np.sin(2.4 * np.arange(len(far))), s=11, facecolors="none", edgecolors=colours[group], linewidths=0.7)
-        axes.annotate(notes[group], (1, place), (6, 0), xycoords=("axes fraction", "data"), textcoords="offset points", va="center", color=MUTED)
+        axes.scatter(
+            far,
+            place + 0.18 * np.sin(2.4 * np.arange(len(far))),
+            s=11,
+            facecolors="none",
+            edgecolors=colours[group],
+            linewidths=0.7,
+        )
+        axes.annotate(
+            notes[group],
+            (1, place),
+            (6, 0),
+            xycoords=("axes fraction", "data"),
+            textcoords="offset points",
+            va="center",
+            color=MUTED,
+        )
     axes.set_yticks(range(len(groups)), [wrap(titles[group], 44) for group in groups])
     axes.set(ylim=(len(groups) - 0.5, -0.5), xlim=(0, None), xlabel="Distance from the cluster's centre")
     axes.grid(axis="x")
@@ -83,19 +124,42 @@ def distance_boxes(distances: Floats, flagged: np.ndarray, index: Ints, titles: 
     return figure
 
 
-def plane(points: Floats, axis_labels: Sequence[str], index: Ints, flagged: np.ndarray, titles: Sequence[str], colours: Sequence[str]) -> Figure:
+def plane(
+    points: Floats,
+    axis_labels: Sequence[str],
+    index: Ints,
+    flagged: np.ndarray,
+    titles: Sequence[str],
+    colours: Sequence[str],
+) -> Figure:
     figure = new_figure(4.6 + 0.1 * min(len(titles), 12))
     axes = figure.subplots()
     rows = np.random.default_rng(0).permutation(len(points))[:_MOST_POINTS]
     size = np.clip(9000 / len(rows), 4, 26)
-    axes.scatter(*points[rows].T, s=size, c=np.array(colours)[index[rows]], linewidths=0, alpha=0.85, rasterized=len(rows) > 1000)
-    rings = axes.scatter(*points[rows[flagged[rows]]].T, s=2.2 * size, facecolors="none", edgecolors=INK, linewidths=0.5, label="Outlier")
+    axes.scatter(
+        *points[rows].T,
+        s=size,
+        c=np.array(colours)[index[rows]],
+        linewidths=0,
+        alpha=0.85,
+        rasterized=len(rows) > 1000,
+    )
+    rings = axes.scatter(
+        *points[rows[flagged[rows]]].T,
+        s=2.2 * size,
+        facecolors="none",
+        edgecolors=INK,
+        linewidths=0.5,
+        label="Outlier",
+    )
     axes.set(xlabel=axis_labels[0], ylabel=axis_labels[1])
     cluster_legend(figure, titles, colours, [rings])
     return figure
 
 
-def dendrogram(tree: Floats, index: Ints, titles: Sequence[str], colours: Sequence[str], fewest: int, leaf: str) -> Figure:
+def dendrogram(
+    tree: Floats, index: Ints, titles: Sequence[str], colours: Sequence[str], fewest: int, leaf: str
+) -> Figure:
     """The top of the tree. No branch is opened if that would show a leaf of fewer than `fewest` rows."""
     count = len(tree) + 1
     children = tree[:, :2].astype(np.int64)
@@ -131,7 +195,12 @@ def dendrogram(tree: Floats, index: Ints, titles: Sequence[str], colours: Sequen
     axes = figure.subplots()
     axes.add_collection(LineCollection(lines, colors=inks, linewidths=1.2))
     axes.set_xticks(range(len(order)), [f"{size(node):.0f}" for node in order], rotation=90, fontsize=6)
-    axes.set(xlim=(-1, len(order)), ylim=(0, 1.04 * tree[:, 2].max() or 1), ylabel="Height of merge", xlabel=f"{leaf} in each branch")
+    axes.set(
+        xlim=(-1, len(order)),
+        ylim=(0, 1.04 * tree[:, 2].max() or 1),
+        ylabel="Height of merge",
+        xlabel=f"{leaf} in each branch",
+    )
     axes.spines["bottom"].set_color(FAINT)
     axes.tick_params(axis="x", length=0)
     cluster_legend(figure, titles, colours)

@@ -19,7 +19,12 @@ _INDICES = {
     "calinski_harabasz": "Calinski–Harabasz\n(higher is better)",
     "bic": "BIC\n(higher is better)",
 }
-_KINDS = {"variable": ("Without", "o"), "coding": ("Coded as", "s"), "seed": ("With", "D"), "ties": ("With", "D")}
+_KINDS = {
+    "variable": ("Without", "o"),
+    "coding": ("Coded as", "s"),
+    "seed": ("With", "D"),
+    "ties": ("With", "D"),
+}
 _MOST_CHANGES = 36
 
 
@@ -49,7 +54,11 @@ def bic_lines(table: pd.DataFrame, criterion: str, chosen: tuple[str, int]) -> F
     figure = new_figure(3.6)
     axes = figure.subplots()
     for number, (model, fits) in enumerate(table.groupby("model", sort=False)):
-        style = {"color": PALETTE[number % 7], "marker": "os"[number // 7], "linestyle": ("-", "--")[number // 7]}
+        style = {
+            "color": PALETTE[number % 7],
+            "marker": "os"[number // 7],
+            "linestyle": ("-", "--")[number // 7],
+        }
         axes.plot(fits["k"], fits[criterion], markersize=3.5, linewidth=1, label=model, **style)
     best = table[(table["model"] == chosen[0]) & (table["k"] == chosen[1])]
     axes.scatter(best["k"], best[criterion], s=150, facecolors="none", edgecolors=INK, label="Chosen")
@@ -67,9 +76,18 @@ def sensitivity_dots(changes: Sequence[Mapping[str, Any]]) -> Figure:
     axes.hlines(range(len(ordered)), values, 1, color=FAINT, linewidth=2)
     for kind, (_, marker) in _KINDS.items():
         rows = [row for row, change in enumerate(ordered) if change["kind"] == kind]
-        axes.scatter(values[rows], rows, marker=marker, s=18, color=INK if kind == "variable" else MUTED, zorder=2)
-    axes.set_yticks(range(len(ordered)), [wrap(f"{_KINDS[change['kind']][0]} {change['name']}", 52, 1) for change in ordered])
-    axes.set(xlim=(min(0, values.min()) - 0.02, 1.02), ylim=(len(ordered) - 0.4, -0.6), xlabel="Agreement with the reported clusters (adjusted Rand index)")
+        axes.scatter(
+            values[rows], rows, marker=marker, s=18, color=INK if kind == "variable" else MUTED, zorder=2
+        )
+    axes.set_yticks(
+        range(len(ordered)),
+        [wrap(f"{_KINDS[change['kind']][0]} {change['name']}", 52, 1) for change in ordered],
+    )
+    axes.set(
+        xlim=(min(0, values.min()) - 0.02, 1.02),
+        ylim=(len(ordered) - 0.4, -0.6),
+        xlabel="Agreement with the reported clusters (adjusted Rand index)",
+    )
     axes.grid(axis="x")
     axes.tick_params(axis="y", length=0)
     return figure

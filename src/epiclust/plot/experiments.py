@@ -12,7 +12,9 @@ from epiclust.plot.style import INK, PALETTE, colours_of, new_figure
 
 def labelled_planes(panels: Mapping[str, tuple[Floats, Ints]]) -> Figure:
     figure = new_figure(8 / max(len(panels), 3) + 0.35)
-    for axes, (title, (points, labels)) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True):
+    for axes, (title, (points, labels)) in zip(
+        figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
+    ):
         axes.scatter(*points.T, c=colours_of(labels.tolist()), s=6, linewidths=0)
         axes.set(title=title, xticks=[], yticks=[])
         axes.set_aspect("equal", adjustable="datalim")
@@ -22,8 +24,18 @@ def labelled_planes(panels: Mapping[str, tuple[Floats, Ints]]) -> Figure:
 def score_boxes(scores: pd.DataFrame, methods: Sequence[str]) -> Figure:
     geometries = list(scores.groupby("geometry", sort=False))
     figure = new_figure(2.9)
-    for axes, (geometry, rows) in zip(figure.subplots(1, len(geometries), sharey=True, squeeze=False)[0], geometries, strict=True):
-        parts = axes.boxplot([rows[method].dropna() for method in methods], tick_labels=methods, whis=(5, 95), showfliers=False, patch_artist=True, widths=0.55, medianprops={"color": INK})
+    for axes, (geometry, rows) in zip(
+        figure.subplots(1, len(geometries), sharey=True, squeeze=False)[0], geometries, strict=True
+    ):
+        parts = axes.boxplot(
+            [rows[method].dropna() for method in methods],
+            tick_labels=methods,
+            whis=(5, 95),
+            showfliers=False,
+            patch_artist=True,
+            widths=0.55,
+            medianprops={"color": INK},
+        )
         for box, colour in zip(parts["boxes"], PALETTE, strict=False):
             box.set(facecolor=colour, linewidth=0)
         axes.set(title=str(geometry).capitalize(), ylim=(min(0, np.nanmin(scores[list(methods)])), 1.02))
@@ -32,13 +44,28 @@ def score_boxes(scores: pd.DataFrame, methods: Sequence[str]) -> Figure:
     return figure
 
 
-def curves(panels: Sequence[tuple[str, pd.DataFrame, str, str]], by: str, axis_labels: Mapping[str, str]) -> Figure:
+def curves(
+    panels: Sequence[tuple[str, pd.DataFrame, str, str]], by: str, axis_labels: Mapping[str, str]
+) -> Figure:
     """Each panel is a title, a table and its x and y columns, with a line for each value of `by`."""
     figure = new_figure(3.1)
     for axes, (title, table, x, y) in zip(figure.subplots(1, len(panels)), panels, strict=True):
         for number, (name, rows) in enumerate(table.groupby(by, sort=False)):
-            axes.plot(rows[x], rows[y], marker="os^"[number], markersize=4, linewidth=1.1, color=PALETTE[number], label=name)
-        axes.set(title=title, xlabel=axis_labels[x], ylabel=axis_labels[y], ylim=(0, None) if y == "seconds" else None)
+            axes.plot(
+                rows[x],
+                rows[y],
+                marker="os^"[number],
+                markersize=4,
+                linewidth=1.1,
+                color=PALETTE[number],
+                label=name,
+            )
+        axes.set(
+            title=title,
+            xlabel=axis_labels[x],
+            ylabel=axis_labels[y],
+            ylim=(0, None) if y == "seconds" else None,
+        )
         axes.grid(axis="y")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure

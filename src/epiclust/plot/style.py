@@ -18,7 +18,20 @@ WIDTH = 8.0
 INK, MUTED, FAINT = "#22262b", "#68707a", "#d9dde2"
 NO_CLUSTER = "#9a9a9a"
 # Okabe and Ito's colours, then Tol's muted ones: both sets were designed for colour-blind readers.
-PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#e6d83a", "#332288", "#882255", "#999933", "#88ccbb", "#5c3a21"]
+PALETTE = [
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+    "#e6d83a",
+    "#332288",
+    "#882255",
+    "#999933",
+    "#88ccbb",
+    "#5c3a21",
+]
 _GOLDEN = 0.618034
 
 matplotlib.rcdefaults()
@@ -67,23 +80,38 @@ def wrap(text: str, width: int, lines: int = 2) -> str:
     return textwrap.fill(text, width, max_lines=lines, placeholder="…")
 
 
-def cluster_legend(figure: Figure, titles: Sequence[str], colours: Sequence[str], extra: Sequence[Any] = ()) -> None:
+def cluster_legend(
+    figure: Figure, titles: Sequence[str], colours: Sequence[str], extra: Sequence[Any] = ()
+) -> None:
     """Below the panels, with `extra` handles in a column of their own. With many clusters, by number only."""
     many = len(titles) > 12
     labels = [title.split()[0] if many else wrap(title, 80 if extra else 110) for title in titles]
-    handles = [Patch(facecolor=colour, label=label) for label, colour in zip(labels, colours, strict=True)][:60]
+    handles = [Patch(facecolor=colour, label=label) for label, colour in zip(labels, colours, strict=True)][
+        :60
+    ]
     columns = 8 if many else 4 if not titles else 2 if extra or max(map(len, labels)) < 45 else 1
     if extra and columns == 2:
         lines, blank = max(len(handles), len(extra)), Patch(visible=False, label=" ")
         handles, extra = ([*column, *[blank] * (lines - len(column))] for column in (handles, extra))
-    figure.legend(handles=[*handles, *extra], loc="outside lower center", ncols=columns, fontsize=8, handlelength=1.3)
+    figure.legend(
+        handles=[*handles, *extra], loc="outside lower center", ncols=columns, fontsize=8, handlelength=1.3
+    )
 
 
 def save(figure: Figure, png: Path, preview: Path | None, synthetic: bool) -> tuple[int, int]:
     """Write the PNG, a PDF beside it and a small copy for the report. Returns the size in pixels."""
     if synthetic:
         margin = 0.16 / figure.get_figheight()
-        figure.text(0.995, 1 - margin / 4, "Synthetic data", ha="right", va="top", color=MUTED, fontsize=7.5, style="italic")
+        figure.text(
+            0.995,
+            1 - margin / 4,
+            "Synthetic data",
+            ha="right",
+            va="top",
+            color=MUTED,
+            fontsize=7.5,
+            style="italic",
+        )
         if engine := figure.get_layout_engine():
             engine.set(rect=(0, 0, 1, 1 - margin))  # type: ignore[call-arg]
     with warnings.catch_warnings():

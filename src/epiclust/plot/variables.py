@@ -19,13 +19,27 @@ def correlation_heat_map(matrix: Floats, labels: Sequence[str], threshold: float
     size = len(labels)
     figure = new_figure(min(1.7 + 0.3 * size, 6.6))
     axes = figure.subplots()
-    image = axes.pcolormesh(np.where(np.tri(size, k=-1), matrix, np.nan)[1:, :-1], cmap="RdBu_r", vmin=-1, vmax=1, rasterized=size > 30)
+    image = axes.pcolormesh(
+        np.where(np.tri(size, k=-1), matrix, np.nan)[1:, :-1],
+        cmap="RdBu_r",
+        vmin=-1,
+        vmax=1,
+        rasterized=size > 30,
+    )
     for row, column in zip(*np.tril_indices(size, -1), strict=True) if size <= _MOST_LABELLED else ():
         value = matrix[row, column]
         if abs(value) > threshold:
             axes.add_patch(Rectangle((column, row - 1), 1, 1, fill=False, edgecolor=INK, linewidth=1.3))
         if size <= _MOST_ANNOTATED:
-            axes.text(column + 0.5, row - 0.5, f"{value:.2f}".replace("-", "−"), ha="center", va="center", fontsize=7, color="white" if abs(value) > 0.6 else INK)
+            axes.text(
+                column + 0.5,
+                row - 0.5,
+                f"{value:.2f}".replace("-", "−"),
+                ha="center",
+                va="center",
+                fontsize=7,
+                color="white" if abs(value) > 0.6 else INK,
+            )
     short = [wrap(label, 34, 1) for label in labels] if size <= _MOST_LABELLED else []
     places, points = np.arange(len(short[1:])) + 0.5, 8 if size <= 25 else 5.5
     axes.set_xticks(places, short[:-1], rotation=40, ha="right", rotation_mode="anchor", fontsize=points)
@@ -64,7 +78,9 @@ def forest(table: pd.DataFrame, colours: Mapping[str, str], axis_label: str) -> 
     axes.set_yticks(range(len(table)), [wrap(label, 60, 1) for label in table["label"]])
     axes.set(xscale="log", xlabel=axis_label, ylim=(len(table) - 0.4, -0.6))
     span = np.divide(*axes.get_xlim()[::-1])
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7) if span < 12 else (1, 2, 5) if span < 500 else (1,)))
+    axes.xaxis.set_major_locator(
+        LogLocator(subs=(1, 1.5, 2, 3, 5, 7) if span < 12 else (1, 2, 5) if span < 500 else (1,))
+    )
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.grid(axis="x")
@@ -76,15 +92,26 @@ def rates(table: pd.DataFrame, keys: Sequence[str], titles: Sequence[str], colou
     """A panel for each outcome: by year where there are several, and otherwise by cluster."""
     outcomes = list(table.groupby("outcome", sort=False))[:3]
     figure = new_figure(3.0 + 0.12 * min(len(titles), 12))
-    for axes, (outcome, rows) in zip(figure.subplots(1, len(outcomes), squeeze=False)[0], outcomes, strict=True):
+    for axes, (outcome, rows) in zip(
+        figure.subplots(1, len(outcomes), squeeze=False)[0], outcomes, strict=True
+    ):
         years = sorted(rows["year"].dropna().unique())
         for place, (key, colour) in enumerate(zip(keys, colours, strict=True)):
             mine = rows[rows["cluster"] == key].sort_values("year")
-            at = mine["year"].astype(float) + 0.06 * (place - len(keys) / 2) if len(years) > 1 else [place] * len(mine)
+            at = (
+                mine["year"].astype(float) + 0.06 * (place - len(keys) / 2)
+                if len(years) > 1
+                else [place] * len(mine)
+            )
             axes.plot(at, mine["rate"], "o-", color=colour, markersize=4.5, linewidth=1.2)
             axes.vlines(at, mine["low"], mine["high"], color=colour, linewidth=1.2)
         axes.set_xticks(*((years, list(map(str, years))) if len(years) > 1 else (range(len(keys)), keys)))
-        axes.set(title=wrap(str(outcome), 110 // len(outcomes)), ylabel=f"Per {rows['per'].iloc[0]:,g}", ylim=(0, None), xlabel="" if len(years) > 1 else "Cluster")
+        axes.set(
+            title=wrap(str(outcome), 110 // len(outcomes)),
+            ylabel=f"Per {rows['per'].iloc[0]:,g}",
+            ylim=(0, None),
+            xlabel="" if len(years) > 1 else "Cluster",
+        )
         axes.margins(x=0.12)
         axes.grid(axis="y")
     cluster_legend(figure, titles, colours)

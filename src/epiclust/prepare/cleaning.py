@@ -44,7 +44,9 @@ class Cleaned:
     design: dict[str, np.ndarray]
 
 
-def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted: Fitted | None = None) -> Cleaned:
+def clean(
+    columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted: Fitted | None = None
+) -> Cleaned:
     fitted = fitted or Fitted()
     ledger = Ledger(columns.size)
     ledger.exclude("No id", columns.joined.ids.isna().to_numpy())
@@ -52,7 +54,9 @@ def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted
     design = _survey_design(columns, recipe["survey"], ledger) if recipe["survey"] else {}
     groups, group_features, imputed = pd.DataFrame(), [], 0
     if questionnaire := recipe["questionnaire"]:
-        groups, fitted.imputers["items"], imputed = food_groups(columns, items, questionnaire, ledger, fitted.imputers.get("items"))
+        groups, fitted.imputers["items"], imputed = food_groups(
+            columns, items, questionnaire, ledger, fitted.imputers.get("items")
+        )
         for name, amounts in groups.items():
             columns.add(str(name), amounts.to_numpy())
         group_features = _without_reference(list(groups), questionnaire["reference"])
@@ -63,7 +67,9 @@ def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted
     gaps = np.isnan(values[ledger.kept]).sum(axis=0)
     if "features" not in fitted.imputers:
         for position in np.flatnonzero(gaps == ledger.kept.sum()):
-            raise InputError(f"{columns.where(names[position])} is empty in all the rows kept. Remove it from `features`.")
+            raise InputError(
+                f"{columns.where(names[position])} is empty in all the rows kept. Remove it from `features`."
+            )
     _exclude_gaps(columns, names, np.isnan(values), recipe["missing_data"], ledger)
     rows = np.flatnonzero(ledger.kept)
     values = values[rows]
@@ -75,7 +81,19 @@ def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted
         values = impute(values, fitted.imputers["features"], recipe["missing_data"]["neighbours"])
     # Everything downstream sees the rows in this order, so no result depends on the order in the file.
     order = canonical_order(np.column_stack([values, *(part[rows] for part in design.values())]))
-    return Cleaned(names, values[order], rows[order], ledger, fitted, eligible, gaps.tolist(), imputed, groups, group_features, design)
+    return Cleaned(
+        names,
+        values[order],
+        rows[order],
+        ledger,
+        fitted,
+        eligible,
+        gaps.tolist(),
+        imputed,
+        groups,
+        group_features,
+        design,
+    )
 
 
 def _apply_filters(columns: Columns, recipe: Mapping[str, Any], ledger: Ledger) -> np.ndarray:
@@ -91,7 +109,9 @@ def _apply_filters(columns: Columns, recipe: Mapping[str, Any], ledger: Ledger) 
 
 def _without_reference(groups: list[str], reference: str | None) -> list[str]:
     if reference and not find(reference, groups):
-        raise InputError(f"The questionnaire's `reference`, '{reference}', is not a food group. {nearest(reference, groups)}")
+        raise InputError(
+            f"The questionnaire's `reference`, '{reference}', is not a food group. {nearest(reference, groups)}"
+        )
     return [name for name in groups if fold(name) != fold(reference)]
 
 
@@ -101,7 +121,9 @@ def _survey_design(columns: Columns, survey: Mapping[str, Any], ledger: Ledger) 
     weights = np.nan_to_num(columns.numbers(survey["weight"])) * columns.joined.weight_share
     if (weights < 0).any() or not (weights[ledger.kept] > 0).any():
         problem = "has negative weights" if (weights < 0).any() else "has no weight above zero"
-        raise InputError(f"{columns.where(survey['weight'])} {problem}. Check that it is the sampling weight, and its `missing` codes.")
+        raise InputError(
+            f"{columns.where(survey['weight'])} {problem}. Check that it is the sampling weight, and its `missing` codes."
+        )
     ledger.exclude("Zero or missing survey weight", weights == 0)
     design = {"weights": weights}
     # Cycles are separate samples, even where they number their strata alike.
@@ -110,13 +132,17 @@ def _survey_design(columns: Columns, survey: Mapping[str, Any], ledger: Ledger) 
         if survey[part]:
             nesting.append(columns.values(survey[part]))
             if nesting[-1][ledger.kept].isna().any():
-                raise InputError(f"{columns.where(survey[part])} is missing for rows with a weight. Fill it in, or filter them out.")
+                raise InputError(
+                    f"{columns.where(survey[part])} is missing for rows with a weight. Fill it in, or filter them out."
+                )
         if survey[part] or (nesting and part == "strata"):
             design[part] = nesting[0].groupby(nesting).ngroup().fillna(-1).to_numpy(np.int64)
     return design
 
 
-def _exclude_gaps(columns: Columns, names: list[str], gaps: np.ndarray, settings: Mapping[str, Any], ledger: Ledger) -> None:
+def _exclude_gaps(
+    columns: Columns, names: list[str], gaps: np.ndarray, settings: Mapping[str, Any], ledger: Ledger
+) -> None:
     most = len(names) // 2 if settings["max_missing"] is None else settings["max_missing"]
     most = 0 if settings["method"] == "complete_cases" else min(most, len(names) - 1)
     leaving = gaps.sum(axis=1) > most
@@ -127,5 +153,12 @@ def _exclude_gaps(columns: Columns, names: list[str], gaps: np.ndarray, settings
     reasons = []
     for row in np.flatnonzero(leaving & ledger.kept):
         lacking = ", ".join(file for file, rows in absent.items() if rows[row])
-        reasons.append(f"Missing {', '.join(labels[gaps[row]])}" + (f" (not in {lacking})" if lacking else ""))
-    ledger.exclude(f"More than {most} features missing" if most else "Missing a feature", leaving, reasons, always_listed=True)
+        reasons.append(
+            f"Missing {', '.join(labels[gaps[row]])}" + (f" (not in {lacking})" if lacking else "")
+        )
+    ledger.exclude(
+        f"More than {most} features missing" if most else "Missing a feature",
+        leaving,
+        reasons,
+        always_listed=True,
+    )

@@ -17,7 +17,9 @@ _MODE_BINS = 10
 _ORDINAL_LEVELS = 20
 
 
-def fit_coding(values: Floats, weights: Floats, levels: Mapping[str, list[str] | None], coding: Mapping[str, Any]) -> list[Code]:
+def fit_coding(
+    values: Floats, weights: Floats, levels: Mapping[str, list[str] | None], coding: Mapping[str, Any]
+) -> list[Code]:
     """One JSON-able code for each column of `values`, whose names and text categories are `levels`.
 
     `coding` has the coding settings, what the method `needs`, and the `variables`' own settings.
@@ -39,23 +41,42 @@ def fit_coding(values: Floats, weights: Floats, levels: Mapping[str, list[str] |
 
 def apply_coding(values: Floats, codes: Sequence[Code]) -> tuple[Floats, Ints]:
     """The matrix to cluster, and for each of its columns the feature that it came from."""
-    parts = [_apply_one(column, code).reshape(len(column), -1) * code["weight"] for column, code in zip(values.T, codes, strict=True)]
-    return np.ascontiguousarray(np.hstack(parts)), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
+    parts = [
+        _apply_one(column, code).reshape(len(column), -1) * code["weight"]
+        for column, code in zip(values.T, codes, strict=True)
+    ]
+    return np.ascontiguousarray(np.hstack(parts)), np.repeat(
+        np.arange(len(parts)), [part.shape[1] for part in parts]
+    )
 
 
-def _fit_one(column: Floats, weights: Floats, texts: list[str] | None, variable: Mapping[str, Any], coding: Mapping[str, Any]) -> Code:
+def _fit_one(
+    column: Floats,
+    weights: Floats,
+    texts: list[str] | None,
+    variable: Mapping[str, Any],
+    coding: Mapping[str, Any],
+) -> Code:
     if column.min() == column.max():
-        raise InputError("has one value in all the rows kept, so it cannot tell them apart. Remove it from `features`.")
+        raise InputError(
+            "has one value in all the rows kept, so it cannot tell them apart. Remove it from `features`."
+        )
     unordered = bool(texts or variable.get("unordered"))
     if coding["needs"] == "amounts":
         if unordered or column.min() < 0:
-            raise InputError("is not an amount of zero or more, which two_part needs. Give this analysis its own `features`.")
+            raise InputError(
+                "is not an amount of zero or more, which two_part needs. Give this analysis its own `features`."
+            )
         return {"kind": "as_is"}
     if coding["scale"] == "risk":
-        return _fit_risk(column, weights, texts, unordered, variable.get("risk", "high"), coding["risk_share"])
+        return _fit_risk(
+            column, weights, texts, unordered, variable.get("risk", "high"), coding["risk_share"]
+        )
     if coding["needs"] == "categories":
         if not unordered and len(np.unique(column)) > _ORDINAL_LEVELS:
-            raise InputError("is a measurement, and latent_class needs categories. Give this analysis `coding: risk`.")
+            raise InputError(
+                "is a measurement, and latent_class needs categories. Give this analysis `coding: risk`."
+            )
         return {"kind": "as_is"}
     if unordered:
         return _fit_one_hot(column, weights, coding["scale"])
@@ -69,11 +90,15 @@ def _fit_one(column: Floats, weights: Floats, texts: list[str] | None, variable:
     changed = _transformed(column, code)
     if not np.isfinite(changed).all():
         remedy = "`sqrt` or `log1p`" if column.min() == 0 else "`rank` or `none`"
-        raise InputError(f"goes down to {column.min():g}, where {code['transform']} is not defined. Give it the `transform` {remedy}.")
+        raise InputError(
+            f"goes down to {column.min():g}, where {code['transform']} is not defined. Give it the `transform` {remedy}."
+        )
     lowest = changed.min()
     mean = lowest + np.average(changed - lowest, weights=weights)
     deviation = np.sqrt(np.average((changed - mean) ** 2, weights=weights))
-    centre, scale = {"zscore": (mean, deviation), "range": (lowest, changed.max() - lowest), "none": (0, 1)}[coding["scale"]]
+    centre, scale = {"zscore": (mean, deviation), "range": (lowest, changed.max() - lowest), "none": (0, 1)}[
+        coding["scale"]
+    ]
     if not 0 < scale < np.inf:
         raise InputError("is too large or too small to be scaled. Change its unit with a `formula`.")
     return code | {"centre": float(centre), "scale": float(scale)}
@@ -97,16 +122,30 @@ def root_helps(column: Floats) -> bool:
     return counts.argmax() in (0, len(counts) - 1) and bool(rooted > plain + 1e-12)
 
 
-def _fit_risk(column: Floats, weights: Floats, texts: list[str] | None, unordered: bool, risk: str | list[str], target: float) -> Code:
+def _fit_risk(
+    column: Floats,
+    weights: Floats,
+    texts: list[str] | None,
+    unordered: bool,
+    risk: str | list[str],
+    target: float,
+) -> Code:
     distinct, place = np.unique(column, return_inverse=True)
     shares = np.bincount(place, weights) / weights.sum()
     if isinstance(risk, list):
         names = [texts[int(value)] if texts else code_key(value) for value in distinct]
         risky = np.isin([code_key(name) for name in names], risk)
         if risky.all() or not risky.any():
-            raise InputError(f"has the values {listing(names)}, and its `risk` must name some but not all of them.")
+            raise InputError(
+                f"has the values {listing(names)}, and its `risk` must name some but not all of them."
+            )
         named = [name for name, flagged in zip(names, risky, strict=True) if flagged]
-        return {"kind": "flag", "values": distinct[risky].tolist(), "named": named, "share": float(shares[risky].sum())}
+        return {
+            "kind": "flag",
+            "values": distinct[risky].tolist(),
+            "named": named,
+            "share": float(shares[risky].sum()),
+        }
     if unordered:
         raise InputError("has no high or low end. Name its risky categories, as in `risk: [2, 3]`.")
     if risk == "high":
@@ -120,7 +159,9 @@ def _fit_one_hot(column: Floats, weights: Floats, scale: str) -> Code:
     """The indicators together weigh as one variable: a variance of 1, or a distance of 1 between categories."""
     distinct, place = np.unique(column, return_inverse=True)
     if len(distinct) > MAX_CATEGORIES:
-        raise InputError(f"has {len(distinct):,} categories; the limit is {MAX_CATEGORIES}. `recode` it into fewer.")
+        raise InputError(
+            f"has {len(distinct):,} categories; the limit is {MAX_CATEGORIES}. `recode` it into fewer."
+        )
     shares = np.bincount(place, weights) / weights.sum()
     if len(distinct) == 2:
         distinct, shares = distinct[1:], shares[1:]

@@ -66,7 +66,9 @@ class Columns:
             derived = [known for known, variable in self.variables.items() if variable.get("formula")]
             options = {*self.joined.frame.columns, *derived, *self._computed} - {SHAPES, name}
             files = listing(dict.fromkeys(self.joined.origin.values()))
-            raise InputError(f"There is no column '{name}' in {files}. {nearest(name, sorted(options, reverse=True))}")
+            raise InputError(
+                f"There is no column '{name}' in {files}. {nearest(name, sorted(options, reverse=True))}"
+            )
         return column
 
     def values(self, name: str) -> pd.Series:
@@ -78,7 +80,9 @@ class Columns:
             return _settled(self._raw(name, {}))
         if name not in self._computed:
             if name in self._computing or len(self._computing) > _LONGEST_CHAIN:
-                raise InputError(f"The formulas of {listing(self._computing)} go round in a circle, or chain too deep.")
+                raise InputError(
+                    f"The formulas of {listing(self._computing)} go round in a circle, or chain too deep."
+                )
             self._computing.append(name)
             try:
                 self._computed[name] = self._derive(name, self.variables.get(name, {}))
@@ -88,7 +92,11 @@ class Columns:
 
     def _plain_variables(self) -> list[str]:
         """The entries that describe a column under another letter case. `bmi: log(BMI)` is not one."""
-        return [name for name, entry in self.variables.items() if not entry.get("formula") and name not in self.joined.frame]
+        return [
+            name
+            for name, entry in self.variables.items()
+            if not entry.get("formula") and name not in self.joined.frame
+        ]
 
     def numbers(self, name: str) -> Floats:
         values = self.values(name)
@@ -107,7 +115,10 @@ class Columns:
         values = self.values(name)
         if levels is None:
             distinct = values.dropna().unique() if values.dtype != np.float64 else []
-            has_numbers = any(text[:1] in "<>*" or pd.notna(pd.to_numeric(text, errors="coerce")) for text in distinct[:1000])
+            has_numbers = any(
+                text[:1] in "<>*" or pd.notna(pd.to_numeric(text, errors="coerce"))
+                for text in distinct[:1000]
+            )
             unordered = self.variables.get(find(name, self.variables) or "", {}).get("unordered")
             if not len(distinct) or (has_numbers and not unordered):
                 return self.numbers(name), None
@@ -131,7 +142,9 @@ class Columns:
         }
         if replacements:
             keys = code_keys(values)
-            self.suppressed |= keys.isin([rule["code"] for rule in intervals if rule["code"] is not None]).to_numpy()
+            self.suppressed |= keys.isin(
+                [rule["code"] for rule in intervals if rule["code"] is not None]
+            ).to_numpy()
             new = keys.map(replacements)
             if values.dtype != np.float64 or any(isinstance(value, str) for value in replacements.values()):
                 values, new = values.astype("str"), new.astype("str")
@@ -149,7 +162,9 @@ class Columns:
                 values = _with(values, rows, self._within(rule))
         values = _settled(values)
         if values.dtype == np.float64 and np.isinf(values).any():
-            raise InputError(f"{self.where(name)} holds infinity. If it means missing, add `{name}: {{missing: [inf, -inf]}}` under `variables`.")
+            raise InputError(
+                f"{self.where(name)} holds infinity. If it means missing, add `{name}: {{missing: [inf, -inf]}}` under `variables`."
+            )
         return values
 
     def _within(self, rule: Mapping[str, Any]) -> float:
@@ -160,8 +175,12 @@ class Columns:
         column = self.require(name)
         if column in self.joined.problems:
             raise InputError(f"{self.where(name)}: {self.joined.problems[column]}")
-        if column in self.joined.summed and any(variable.get(key) for key in ("missing", "recode", "suppressed")):
-            raise InputError(f"{self.where(name)} is summed before codes are read. Declare them under its table's `missing`.")
+        if column in self.joined.summed and any(
+            variable.get(key) for key in ("missing", "recode", "suppressed")
+        ):
+            raise InputError(
+                f"{self.where(name)} is summed before codes are read. Declare them under its table's `missing`."
+            )
         return self.joined.frame[column]
 
     def _refuse_sentinels(self, name: str, values: Floats, variable: Mapping[str, Any]) -> None:
@@ -177,7 +196,9 @@ class Columns:
 
 
 def _with(values: pd.Series, rows: np.ndarray, value: float | None) -> pd.Series:
-    return values.mask(rows, np.nan if value is None else value if values.dtype == np.float64 else repr(value))
+    return values.mask(
+        rows, np.nan if value is None else value if values.dtype == np.float64 else repr(value)
+    )
 
 
 def _settled(values: pd.Series) -> pd.Series:

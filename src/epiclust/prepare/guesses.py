@@ -10,7 +10,9 @@ from epiclust.prepare.sentinels import suspected_codes
 from epiclust.table import SHAPES
 
 MOST_FEATURES = 20
-_PLACE = r"geo_?id|fips|tract|county|community|district|municip|postcode|zip|region|(?<![a-z])(area|ward|[lm]soa)"
+_PLACE = (
+    r"geo_?id|fips|tract|county|community|district|municip|postcode|zip|region|(?<![a-z])(area|ward|[lm]soa)"
+)
 _ID = rf"seqn|(?<![a-z])id|id$|code|number|{_PLACE}"
 _ROLES = {
     "weight": r"wt(dr|mec|int|s_)\w*|(survey|sampl(e|ing)|person|final|p)[_ ]?(weight|wt|wgt)s?|wgt",
@@ -31,14 +33,22 @@ def possible_ids(frame: pd.DataFrame) -> list[str]:
     unique = [
         name
         for name, column in frame.drop(columns=SHAPES, errors="ignore").items()
-        if column.dropna().is_unique and column.notna().mean() > 0.95 and (column.dtype != np.float64 or (column.dropna() % 1 == 0).all())
+        if column.dropna().is_unique
+        and column.notna().mean() > 0.95
+        and (column.dtype != np.float64 or (column.dropna() % 1 == 0).all())
     ]
 
     def is_likely(name: str) -> bool:
         column = frame[name].dropna()
-        return bool(re.search(_ID, name.lower())) or column.dtype != np.float64 or np.ptp(column) == len(column) - 1
+        return (
+            bool(re.search(_ID, name.lower()))
+            or column.dtype != np.float64
+            or np.ptp(column) == len(column) - 1
+        )
 
-    return sorted(filter(is_likely, unique), key=lambda name: (not re.search(_ID, name.lower()), "name" in name.lower()))
+    return sorted(
+        filter(is_likely, unique), key=lambda name: (not re.search(_ID, name.lower()), "name" in name.lower())
+    )
 
 
 def names_places(key: str | None) -> bool:
@@ -49,7 +59,11 @@ def special_columns(frame: pd.DataFrame) -> dict[str, str]:
     """The survey design and the coordinates, by role. Of several weights, the narrowest subsample's."""
     found = {}
     for role, pattern in _ROLES.items():
-        matches = [name for name in frame.select_dtypes(np.float64) if re.fullmatch(pattern, name.lower()) and not re.search(r"4yr|rep", name.lower())]
+        matches = [
+            name
+            for name in frame.select_dtypes(np.float64)
+            if re.fullmatch(pattern, name.lower()) and not re.search(r"4yr|rep", name.lower())
+        ]
         if matches:
             found[role] = min(matches, key=lambda name: (frame[name].fillna(0) != 0).sum())
     return found
@@ -59,15 +73,24 @@ def likely_features(frame: pd.DataFrame, taken: Sequence[str]) -> tuple[list[str
     """Numeric columns that vary and together leave most rows complete, and the suspected missing codes in them."""
     numbers = frame.select_dtypes(np.float64).drop(columns=list(taken), errors="ignore")
     numbers = numbers[[name for name in numbers if not re.fullmatch(_BOOKKEEPING, name.lower())]]
-    codes = {name: suspected_codes(column.to_numpy()) + column[np.isinf(column)].unique().tolist() for name, column in numbers.items()}
-    numbers = numbers.apply(lambda column: column.mask(column.isin(codes[column.name]))).iloc[:: len(frame) // 20_000 + 1]
+    codes = {
+        name: suspected_codes(column.to_numpy()) + column[np.isinf(column)].unique().tolist()
+        for name, column in numbers.items()
+    }
+    numbers = numbers.apply(lambda column: column.mask(column.isin(codes[column.name]))).iloc[
+        :: len(frame) // 20_000 + 1
+    ]
     chosen: list[str] = []
     complete = pd.Series(True, index=numbers.index)
     most = numbers.notna().sum().max() if len(numbers.columns) else 0
     # Measurements come before columns of a few codes, which are as often about the interview as the person.
     for name in sorted(numbers, key=lambda name: numbers[name].nunique() <= 10):
         kept = complete & numbers[name].notna()
-        if len(chosen) == MOST_FEATURES or kept.sum() < _LEAST_COMPLETE * most or any(numbers.loc[kept, one].nunique() < 2 for one in (*chosen, name)):
+        if (
+            len(chosen) == MOST_FEATURES
+            or kept.sum() < _LEAST_COMPLETE * most
+            or any(numbers.loc[kept, one].nunique() < 2 for one in (*chosen, name))
+        ):
             continue
         if not any(abs(numbers.loc[kept, name].corr(numbers.loc[kept, other])) > _SAME for other in chosen):
             chosen, complete = [*chosen, name], kept

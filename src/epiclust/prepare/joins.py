@@ -78,7 +78,9 @@ def _rename(part: Joined, renames: Mapping[str, str], file: str) -> None:
     spelled = {}
     for old, new in renames.items():
         if (found := find(old, part.frame.columns)) is None:
-            raise InputError(f"File '{file}' has no column '{old}' to rename. {nearest(old, part.frame.columns)}")
+            raise InputError(
+                f"File '{file}' has no column '{old}' to rename. {nearest(old, part.frame.columns)}"
+            )
         spelled[found] = new
     part.frame = part.frame.rename(columns=spelled)
     for name in part.frame.columns[part.frame.columns.duplicated()]:
@@ -110,7 +112,11 @@ def _summed(part: Joined, file: str, crosswalk: Table, small: str, large: str) -
 
 def _attach(joined: Joined, part: Joined, file: str) -> None:
     rows = match_ids(joined.ids, part.ids, file)
-    added = part.frame.drop(columns=[part.ids.name, SHAPES], errors="ignore").reindex(rows).set_axis(joined.frame.index)
+    added = (
+        part.frame.drop(columns=[part.ids.name, SHAPES], errors="ignore")
+        .reindex(rows)
+        .set_axis(joined.frame.index)
+    )
     known = {name: find(name, joined.frame.columns) for name in added}
     for name, existing in known.items():
         if existing is None:
@@ -118,7 +124,9 @@ def _attach(joined: Joined, part: Joined, file: str) -> None:
             if name in part.problems:
                 joined.problems[name] = part.problems[name]
         elif not added[name][rows >= 0].equals(joined.frame[existing][rows >= 0]):
-            joined.problems[existing] = f"'{file}' has a column of that name too, with other values. `rename` one of them."
+            joined.problems[existing] = (
+                f"'{file}' has a column of that name too, with other values. `rename` one of them."
+            )
     new = [name for name, existing in known.items() if existing is None]
     joined.frame = pd.concat([joined.frame, added[new]], axis=1)
     joined.summed |= part.summed.intersection(new)
@@ -133,7 +141,11 @@ def _attach(joined: Joined, part: Joined, file: str) -> None:
 def _stack(cycles: list[Joined], plans: list[Mapping[str, Any]]) -> Joined:
     spellings: list[str] = []
     for cycle in cycles:
-        _rename(cycle, {name: known for name in cycle.frame if (known := find(name, spellings)) and known != name}, "")
+        _rename(
+            cycle,
+            {name: known for name in cycle.frame if (known := find(name, spellings)) and known != name},
+            "",
+        )
         spellings += [name for name in cycle.frame if name not in spellings]
     frames = [cycle.frame.assign(**{CYCLE: plan["name"]}) for cycle, plan in zip(cycles, plans, strict=True)]
     frame = pd.concat(frames, ignore_index=True)

@@ -14,7 +14,9 @@ class Ledger:
         self.reasons = np.full(size, None, dtype=object)
         self.flow: list[dict[str, Any]] = [{"step": "Rows read", "removed": 0, "remaining": size}]
 
-    def exclude(self, step: str, rows: np.ndarray, reasons: Sequence[str] | None = None, always_listed: bool = False) -> None:
+    def exclude(
+        self, step: str, rows: np.ndarray, reasons: Sequence[str] | None = None, always_listed: bool = False
+    ) -> None:
         """Exclude those of `rows` that are still kept. `reasons`, one for each of them, default to the step."""
         leaving = rows & self.kept
         self.reasons[leaving] = step if reasons is None else reasons

@@ -20,7 +20,9 @@ _FARTHEST_LAYER_METRES = 1_000_000
 
 def _shapes(frame: Any, file: str) -> np.ndarray:
     if SHAPES not in frame:
-        raise InputError(f"File '{file}' has no shapes. Give a GeoJSON, GeoPackage or shapefile, or name coordinate columns.")
+        raise InputError(
+            f"File '{file}' has no shapes. Give a GeoJSON, GeoPackage or shapefile, or name coordinate columns."
+        )
     shapes = shapely.from_wkb(frame[SHAPES].to_numpy(object, na_value=None), on_invalid="fix")
     if (shapely.is_missing(shapes) | shapely.is_empty(shapes)).all():
         raise InputError(f"File '{file}': every shape is empty. Export it again, with its geometry.")
@@ -39,7 +41,9 @@ def _repairs(count: int, source: str) -> list[str]:
     return [f"{source}: {count:,} invalid shapes were repaired."] if count else []
 
 
-def place_rows(columns: Columns, settings: Mapping[str, Any], table: Table | None, plane: str | None = None) -> tuple[Geography, list[str]]:
+def place_rows(
+    columns: Columns, settings: Mapping[str, Any], table: Table | None, plane: str | None = None
+) -> tuple[Geography, list[str]]:
     """From coordinate columns, the geometry file `table`, or the rows' own shapes. `plane` is chosen unless given."""
     joined = columns.joined
     if axes := [settings[key] for key in ("longitude", "latitude", "x", "y") if settings.get(key)]:
@@ -71,7 +75,9 @@ def place_rows(columns: Columns, settings: Mapping[str, Any], table: Table | Non
     return geography, _repairs(repaired, frame.source)
 
 
-def place_layer(table: Table, settings: Mapping[str, Any], rows: Geography, scale: float | None) -> tuple[np.ndarray, list[str]]:
+def place_layer(
+    table: Table, settings: Mapping[str, Any], rows: Geography, scale: float | None
+) -> tuple[np.ndarray, list[str]]:
     shapes = _shapes(table.frame, table.file)
     if settings["where"]:
         columns = Columns(alone(table), {})
@@ -81,11 +87,22 @@ def place_layer(table: Table, settings: Mapping[str, Any], rows: Geography, scal
     shapes, repaired = frame.shapes_to(rows.crs, shapes)
     shapes = shapes[~shapely.is_missing(shapes)]
     if not len(shapes):
-        raise InputError(f"File '{table.file}': no shape meets `where: {settings['where']}`. Check its values.")
-    if shapely.distance(shapely.points(np.nanmedian(rows.xy, axis=0)), shapely.box(*shapely.total_bounds(shapes))) > _FARTHEST_LAYER_METRES:
-        raise InputError(f"File '{table.file}' lies over 1,000 km from the rows. Check each `crs`, and that longitude and latitude are not swapped.")
+        raise InputError(
+            f"File '{table.file}': no shape meets `where: {settings['where']}`. Check its values."
+        )
+    if (
+        shapely.distance(
+            shapely.points(np.nanmedian(rows.xy, axis=0)), shapely.box(*shapely.total_bounds(shapes))
+        )
+        > _FARTHEST_LAYER_METRES
+    ):
+        raise InputError(
+            f"File '{table.file}' lies over 1,000 km from the rows. Check each `crs`, and that longitude and latitude are not swapped."
+        )
     if settings["is_boundary"] and (shapely.get_dimensions(shapes) == 2).all():
         # Closing gaps of a metre keeps slivers between the parts from counting as edges.
-        outline = shapely.union_all(shapely.buffer(shapes, 1, join_style="mitre")).buffer(-1, join_style="mitre")
+        outline = shapely.union_all(shapely.buffer(shapes, 1, join_style="mitre")).buffer(
+            -1, join_style="mitre"
+        )
         shapes = shapely.get_parts(outline.boundary)
     return shapes, _repairs(repaired, frame.source)

@@ -32,23 +32,34 @@ def read_items(table: Table, scales: Mapping[str, Any]) -> list[Item]:
         raise InputError(f"File '{table.file}', column 'factor' holds text. Give numbers, such as 0.25.")
     for name in frame["item"][frame["item"].duplicated()]:
         raise InputError(f"File '{table.file}', column 'item': '{name}' is listed twice. Keep one row.")
-    items = frame.fillna({"factor": 1.0}).astype(object).where(lambda cells: cells.notna(), None).to_dict("records")
+    items = (
+        frame.fillna({"factor": 1.0})
+        .astype(object)
+        .where(lambda cells: cells.notna(), None)
+        .to_dict("records")
+    )
     groups: dict[str, str] = {}
     for item in items:
         if item["follow_up"] and not item["follow_up_group"]:
-            raise InputError(f"File '{table.file}': item '{item['item']}' has a follow-up. Give its follow_up_group.")
+            raise InputError(
+                f"File '{table.file}': item '{item['item']}' has a follow-up. Give its follow_up_group."
+            )
         for key in ("scale", "follow_up_scale") if item["follow_up"] else ("scale",):
             named = code_key(item[key])
             item[key] = find(named, scales)
             if item[key] is None:
-                raise InputError(f"File '{table.file}', column '{key}': '{named}' is not under `scales`. {nearest(named, scales)}")
+                raise InputError(
+                    f"File '{table.file}', column '{key}': '{named}' is not under `scales`. {nearest(named, scales)}"
+                )
         for key in ("group", "follow_up_group"):
             item[key] = item[key] and groups.setdefault(fold(item[key]), str(item[key]))
     return items
 
 
 def group_names(items: list[Item]) -> list[str]:
-    return sorted({item[key] for item in items for key in ("group", "follow_up_group") if item[key]}, key=fold)
+    return sorted(
+        {item[key] for item in items for key in ("group", "follow_up_group") if item[key]}, key=fold
+    )
 
 
 def _scored(columns: Columns, name: str, scale: str, settings: Mapping[str, Any]) -> Floats:
@@ -81,7 +92,11 @@ def food_groups(
     """Each group for every row (missing if excluded), the fitted imputer, and how many answers were filled in."""
     frequencies = weekly_frequencies(columns, items, settings)
     most = settings["max_missing"]
-    ledger.exclude(f"More than {most} questionnaire items missing", np.isnan(frequencies).sum(axis=1) > most, always_listed=True)
+    ledger.exclude(
+        f"More than {most} questionnaire items missing",
+        np.isnan(frequencies).sum(axis=1) > most,
+        always_listed=True,
+    )
     kept = ledger.kept.copy()
     frequencies = frequencies[kept]
     shares = np.zeros_like(frequencies)
@@ -90,9 +105,16 @@ def food_groups(
             shares[:, position] = _scored(columns, item["follow_up"], item["follow_up_scale"], settings)[kept]
     if imputer is None:
         for position in np.flatnonzero(np.isnan(frequencies).all(axis=0) | np.isnan(shares).all(axis=0)):
-            raise InputError(f"{columns.where(items[position]['item'])} or its follow-up has no answers. Remove it from the items.")
-        imputer = fit_imputer(frequencies, np.zeros(len(items), dtype=bool), settings["impute"], standardise=False)
-        imputer |= {"by_mode": np.zeros(len(items), dtype=bool), "shares": np.nanmean(np.sort(shares, axis=0), axis=0)}
+            raise InputError(
+                f"{columns.where(items[position]['item'])} or its follow-up has no answers. Remove it from the items."
+            )
+        imputer = fit_imputer(
+            frequencies, np.zeros(len(items), dtype=bool), settings["impute"], standardise=False
+        )
+        imputer |= {
+            "by_mode": np.zeros(len(items), dtype=bool),
+            "shares": np.nanmean(np.sort(shares, axis=0), axis=0),
+        }
     filled = impute(frequencies, imputer, settings["neighbours"])
     shares = np.where(np.isnan(shares), imputer["shares"], shares)
     sums = {name: np.zeros(len(filled)) for name in group_names(items)}

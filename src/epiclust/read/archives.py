@@ -18,10 +18,14 @@ _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, "
 
 def check_size(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
-        raise InputError(f"It is larger than the limit of {MAX_UNPACKED_BYTES // 2**30} GB unpacked. Keep fewer columns or rows.")
+        raise InputError(
+            f"It is larger than the limit of {MAX_UNPACKED_BYTES // 2**30} GB unpacked. Keep fewer columns or rows."
+        )
 
 
-def unpack(path: Path, name: str, member: str | None, readable: Collection[str], scratch: Path) -> tuple[Path, str]:
+def unpack(
+    path: Path, name: str, member: str | None, readable: Collection[str], scratch: Path
+) -> tuple[Path, str]:
     """The plain file behind `path`, and its name. `name` says what `path` is, as a download has no suffix."""
     suffix = Path(name).suffix.lower()
     if suffix in _OPENERS:
@@ -55,11 +59,18 @@ def _extract(path: Path, member: str | None, readable: Collection[str], scratch:
         }
         chosen = _choose([name for name in entries if name.suffix.lower() in readable], member)
         stem = fold(chosen.with_suffix(""))
-        parts = [name for name in entries if fold(name.with_suffix("")) == stem] if chosen.suffix.lower() == ".shp" else [chosen]
+        parts = (
+            [name for name in entries if fold(name.with_suffix("")) == stem]
+            if chosen.suffix.lower() == ".shp"
+            else [chosen]
+        )
         check_size(sum(entries[name].file_size for name in parts))
         for name in parts:
             # Only the last part of a name is used, so no member can land outside the folder.
-            with archive.open(entries[name]) as packed, (scratch / (chosen.stem + name.suffix)).open("wb") as plain:
+            with (
+                archive.open(entries[name]) as packed,
+                (scratch / (chosen.stem + name.suffix)).open("wb") as plain,
+            ):
                 shutil.copyfileobj(packed, plain)
     return scratch / chosen.name
 
@@ -73,5 +84,7 @@ def _choose(candidates: list[PurePosixPath], member: str | None) -> PurePosixPat
         return candidates[0]
     matches = [name for name in candidates if find(member, (str(name), name.name, name.stem))]
     if len(matches) != 1:
-        raise InputError(f"The zip has no single member '{member}'. {nearest(member, map(str, matches or candidates))}")
+        raise InputError(
+            f"The zip has no single member '{member}'. {nearest(member, map(str, matches or candidates))}"
+        )
     return matches[0]

@@ -25,7 +25,9 @@ def download(url: str, sha256: str | None, target: Path) -> None:
         if not start or start.startswith(_PAGE_STARTS):
             raise InputError(f"{url} sent {'a web page' if start else 'nothing'}, not the data. {remedy}")
         if sha256 and checksum != sha256.lower():
-            raise InputError(f"{url} has the checksum {checksum}, not {sha256}. If the file was revised, update `sha256`.")
+            raise InputError(
+                f"{url} has the checksum {checksum}, not {sha256}. If the file was revised, update `sha256`."
+            )
         draft.replace(target)
     except requests.RequestException as error:
         cause = f"status {error.response.status_code}" if error.response is not None else type(error).__name__
@@ -37,10 +39,17 @@ def download(url: str, sha256: str | None, target: Path) -> None:
 def _may_pass(error: BaseException) -> bool:
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return error.response.status_code in (408, 429) or error.response.status_code >= 500
-    return isinstance(error, requests.ConnectionError | requests.Timeout | requests.exceptions.ChunkedEncodingError)
+    return isinstance(
+        error, requests.ConnectionError | requests.Timeout | requests.exceptions.ChunkedEncodingError
+    )
 
 
-@retry(retry=retry_if_exception(_may_pass), stop=stop_after_attempt(_ATTEMPTS), wait=wait_exponential(0.5), reraise=True)
+@retry(
+    retry=retry_if_exception(_may_pass),
+    stop=stop_after_attempt(_ATTEMPTS),
+    wait=wait_exponential(0.5),
+    reraise=True,
+)
 def _fetch(url: str, draft: Path) -> str:
     checksum = hashlib.sha256()
     with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response, draft.open("wb") as file:

@@ -51,7 +51,11 @@ def _inspect(text: pd.Series) -> _Cells:
 
 
 def type_columns(
-    frame: pd.DataFrame, keys: Collection[str], decimal: str | None, missing: Collection[str], semicolons: bool
+    frame: pd.DataFrame,
+    keys: Collection[str],
+    decimal: str | None,
+    missing: Collection[str],
+    semicolons: bool,
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Floats where a column holds only numbers and gaps; otherwise text, with its numbers in plain form.
 

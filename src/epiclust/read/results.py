@@ -36,5 +36,9 @@ def load_results(folder: str | Path) -> Results:
     def read_all(name: str) -> dict[str, pd.DataFrame]:
         return {path.stem: read(path) for path in sorted((folder / name).glob("*.csv"))}
 
-    assignments, outliers, exclusions, flow = (read(folder / f"{name}.csv") for name in ("assignments", "outliers", "exclusions", "flow"))
-    return Results(assignments, outliers, exclusions, flow, summary, read_all("tables"), read_all("confidential"))
+    assignments, outliers, exclusions, flow = (
+        read(folder / f"{name}.csv") for name in ("assignments", "outliers", "exclusions", "flow")
+    )
+    return Results(
+        assignments, outliers, exclusions, flow, summary, read_all("tables"), read_all("confidential")
+    )

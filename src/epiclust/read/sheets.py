@@ -20,9 +20,15 @@ _CELLS_PER_CHUNK = 1_000_000
 
 
 def check_shape(rows: int, columns: int) -> None:
-    for count, limit, unit in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns"), (rows * columns, MAX_CELLS, "cells")):
+    for count, limit, unit in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
         if count > limit:
-            raise InputError(f"It has {count:,} {unit}; the limit is {limit:,}. Keep only the part that you need.")
+            raise InputError(
+                f"It has {count:,} {unit}; the limit is {limit:,}. Keep only the part that you need."
+            )
 
 
 def read_delimited(path: Path, encoding: str | None, declared: Collection[str]) -> tuple[pd.DataFrame, str]:
@@ -32,13 +38,21 @@ def read_delimited(path: Path, encoding: str | None, declared: Collection[str]) 
     content = path.read_bytes()
     lines = max(content.count(b"\n"), content.count(b"\r"))
     check_shape(lines, 1)
-    decoded = from_bytes(content, cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    decoded = from_bytes(
+        content, cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"], threshold=100
+    ).best()
     if decoded is None or "\0" in (sample := str(decoded)[:_SAMPLE_CHARACTERS]):
-        raise InputError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8, or give its `encoding`.")
+        raise InputError(
+            "It is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8, or give its `encoding`."
+        )
 
     def fit(separator: str) -> tuple[int, int, int, str]:
         try:
-            rows = list(islice(csv.reader(io.StringIO(sample, newline=""), delimiter=separator), 2 * HEADER_SEARCH_ROWS))
+            rows = list(
+                islice(
+                    csv.reader(io.StringIO(sample, newline=""), delimiter=separator), 2 * HEADER_SEARCH_ROWS
+                )
+            )
         except csv.Error:
             return -1, 0, MAX_COLUMNS + 1, separator
         at, named = header_row(rows, declared)
@@ -89,7 +103,9 @@ def read_workbook(path: Path, sheet: str | None, declared: Collection[str]) -> p
 
 
 def _holds_numbers(rows: list[list[str]]) -> bool:
-    return 2 * sum(any(cell.lstrip("-").replace(".", "", 1).isdigit() for cell in row) for row in rows) > len(rows)
+    return 2 * sum(any(cell.lstrip("-").replace(".", "", 1).isdigit() for cell in row) for row in rows) > len(
+        rows
+    )
 
 
 def _cell_text(cell: Any) -> str:

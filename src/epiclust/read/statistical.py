@@ -35,7 +35,9 @@ def read_statistical(path: Path, suffix: str, encoding: str | None) -> Table:
             _check_whole(path, sum(about.variable_storage_width.values()))
         frame, about = read(path, encoding=encoding)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise InputError(f"It is not a readable {suffix} file ({error}). Download or export it again.") from None
+        raise InputError(
+            f"It is not a readable {suffix} file ({error}). Download or export it again."
+        ) from None
     return Table(frame, labels={name: label for name, label in about.column_names_to_labels.items() if label})
 
 

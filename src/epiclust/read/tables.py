@@ -45,7 +45,9 @@ def _delimited(path: Path, suffix: str, how: Reading) -> Table:
 
 
 def _workbook(path: Path, suffix: str, how: Reading) -> Table:
-    return table_from_grid(read_workbook(path, how.sheet, [*how.keys, *how.expected]), how.keys, how.expected, how.missing)
+    return table_from_grid(
+        read_workbook(path, how.sheet, [*how.keys, *how.expected]), how.keys, how.expected, how.missing
+    )
 
 
 def _statistical(path: Path, suffix: str, how: Reading) -> Table:
@@ -68,7 +70,10 @@ def _parquet(path: Path, suffix: str, how: Reading) -> Table:
     frame = file.read().to_pandas(ignore_metadata=True, integer_object_nulls=True)
     if geo := json.loads((file.metadata.metadata or {}).get(b"geo", "{}")):
         crs = geo["columns"][geo["primary_column"]].get("crs", "OGC:CRS84")
-        return Table(frame.rename(columns={geo["primary_column"]: SHAPES}), crs=json.dumps(crs) if isinstance(crs, dict) else crs)
+        return Table(
+            frame.rename(columns={geo["primary_column"]: SHAPES}),
+            crs=json.dumps(crs) if isinstance(crs, dict) else crs,
+        )
     return Table(frame)
 
 
@@ -88,12 +93,16 @@ def read_table(path: Path, how: Reading) -> Table:
             plain, name = unpack(path, how.name, how.member, READERS, Path(scratch))
             suffix = Path(name).suffix.lower()
             if suffix not in READERS:
-                raise InputError(f"Its name does not end in a format that can be read ({', '.join(READERS)}).")
+                raise InputError(
+                    f"Its name does not end in a format that can be read ({', '.join(READERS)})."
+                )
             table = _tidied(READERS[suffix](plain, suffix, how), how)
     except InputError as error:
         raise InputError(f"File '{how.name}': {error}") from None
     except _DAMAGE as error:
-        raise InputError(f"File '{how.name}' cannot be read: {str(error).strip()}. Save or download it again.") from None
+        raise InputError(
+            f"File '{how.name}' cannot be read: {str(error).strip()}. Save or download it again."
+        ) from None
     table.file = how.name if how.member is None else f"{how.name}/{name}"
     return table
 
@@ -116,8 +125,12 @@ def _tidied(table: Table, how: Reading) -> Table:
         if found in repeated:
             raise InputError(repeated[found])
         keys.append(found)
-    frame = pd.DataFrame({name: as_ids(column) if name in keys else _floats_or_text(column) for name, column in frame.items()})
-    table.frame, doubtful = type_columns(frame, keys, how.decimal, {fold(code) for code in how.missing}, semicolons)
+    frame = pd.DataFrame(
+        {name: as_ids(column) if name in keys else _floats_or_text(column) for name, column in frame.items()}
+    )
+    table.frame, doubtful = type_columns(
+        frame, keys, how.decimal, {fold(code) for code in how.missing}, semicolons
+    )
     table.problems = doubtful | repeated
     return table
 
@@ -125,7 +138,13 @@ def _tidied(table: Table, how: Reading) -> Table:
 def _floats_or_text(column: pd.Series) -> pd.Series:
     if column.name == SHAPES:
         return column
-    numeric = pd.api.types.infer_dtype(column) in ("floating", "integer", "mixed-integer-float", "boolean", "decimal")
+    numeric = pd.api.types.infer_dtype(column) in (
+        "floating",
+        "integer",
+        "mixed-integer-float",
+        "boolean",
+        "decimal",
+    )
     return column.astype(np.float64 if numeric else "str")
 
 

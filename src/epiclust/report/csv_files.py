@@ -15,8 +15,18 @@ def _as_text(values: pd.Series) -> pd.Series:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    safe = frame.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else _as_text(column)) if len(frame) else frame
-    safe.to_csv(path, index=False, header=list(_as_text(pd.Series(frame.columns))), float_format="%.10g", lineterminator="\n")
+    safe = (
+        frame.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else _as_text(column))
+        if len(frame)
+        else frame
+    )
+    safe.to_csv(
+        path,
+        index=False,
+        header=list(_as_text(pd.Series(frame.columns))),
+        float_format="%.10g",
+        lineterminator="\n",
+    )
 
 
 def write_exclusions(ids: pd.Series, reasons: pd.Series, path: Path) -> None:

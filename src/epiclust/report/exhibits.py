@@ -22,7 +22,14 @@ _DIGITS_FOR_PEOPLE = 4
 class Exhibits:
     """With `confidential`, files go to that folder and nothing is listed for the report."""
 
-    def __init__(self, folder: Path, prefix: str = "", synthetic: bool = False, private: bool = False, confidential: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        prefix: str = "",
+        synthetic: bool = False,
+        private: bool = False,
+        confidential: bool = False,
+    ) -> None:
         self.folder, self.prefix = folder, f"{prefix}." if prefix else ""
         self.synthetic, self.private, self.confidential = synthetic, private, confidential
         self.items: list[dict[str, Any]] = []
@@ -36,7 +43,9 @@ class Exhibits:
         return [self, self.exact()] if self.private else [self]
 
     def _path(self, folder: str, name: str, suffix: str) -> Path:
-        path = self.folder / ("confidential" if self.confidential else folder) / f"{self.prefix}{name}{suffix}"
+        path = (
+            self.folder / ("confidential" if self.confidential else folder) / f"{self.prefix}{name}{suffix}"
+        )
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
@@ -48,27 +57,58 @@ class Exhibits:
 
         preview = None if self.confidential else self._path("previews", name, ".webp")
         width, height = save(figure, self._path("figures", name, ".png"), preview, self.synthetic)
-        about = {"name": self.prefix + name, "title": title, "caption": caption, "width": width, "height": height}
+        about = {
+            "name": self.prefix + name,
+            "title": title,
+            "caption": caption,
+            "width": width,
+            "height": height,
+        }
         self.items.append({"kind": "figure", "section": section, **about})
 
     def table(
-        self, section: str | None, name: str, frame: pd.DataFrame, title: str = "", caption: str = "", shown: pd.DataFrame | None = None, marked: Sequence[bool] = ()
+        self,
+        section: str | None,
+        name: str,
+        frame: pd.DataFrame,
+        title: str = "",
+        caption: str = "",
+        shown: pd.DataFrame | None = None,
+        marked: Sequence[bool] = (),
     ) -> None:
         """`frame` goes to the CSV file, and `shown`, if it is laid out differently, to the page. No section, no page."""
         if self.private:
             frame = frame.apply(lambda column: column.map(_rounded) if column.dtype == float else column)
-        write_csv(frame.assign(synthetic=True) if self.synthetic else frame, self._path("tables", name, ".csv"))
-        shown = frame.rename(columns=lambda column: str(column).replace("_", " ").capitalize()) if shown is None else shown
-        rows = [[cell(value) for value in row] for row in shown.head(_MOST_ROWS_SHOWN).astype(object).to_numpy()]
-        about = {"name": self.prefix + name, "title": title, "caption": caption, "more": len(shown) - len(rows)}
+        write_csv(
+            frame.assign(synthetic=True) if self.synthetic else frame, self._path("tables", name, ".csv")
+        )
+        shown = (
+            frame.rename(columns=lambda column: str(column).replace("_", " ").capitalize())
+            if shown is None
+            else shown
+        )
+        rows = [
+            [cell(value) for value in row] for row in shown.head(_MOST_ROWS_SHOWN).astype(object).to_numpy()
+        ]
+        about = {
+            "name": self.prefix + name,
+            "title": title,
+            "caption": caption,
+            "more": len(shown) - len(rows),
+        }
         content = {"columns": list(map(str, shown.columns)), "rows": rows, "marked": list(map(bool, marked))}
-        content["wordy"] = [any(re.search(r"[^\W\d]{3}", row[column].partition("\n")[0]) for row in rows) for column in range(shown.shape[1])]
+        content["wordy"] = [
+            any(re.search(r"[^\W\d]{3}", row[column].partition("\n")[0]) for row in rows)
+            for column in range(shown.shape[1])
+        ]
         self.items += [{"kind": "table", "section": section, **about, **content}] if section else []
 
     def close(self, **facts: Any) -> None:
         """`facts` are for the report's own sentences and for summary.json."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / "contents.json").write_text(json.dumps({"items": self.items, "facts": facts}), encoding="utf-8")
+        (self.folder / "contents.json").write_text(
+            json.dumps({"items": self.items, "facts": facts}), encoding="utf-8"
+        )
 
 
 def _rounded(value: float) -> float:

@@ -14,7 +14,9 @@ _DATE = "2000-01-01"
 _OPTIONS = {".gpkg": {"FID": "gpkg_row"}, ".shp": {"DBF_DATE_LAST_UPDATE": _DATE}}
 
 
-def write_shapes(path: Path, layer: str, attributes: pd.DataFrame, shapes: np.ndarray, crs: str | None) -> None:
+def write_shapes(
+    path: Path, layer: str, attributes: pd.DataFrame, shapes: np.ndarray, crs: str | None
+) -> None:
     """The format follows the suffix. Its date is fixed, so that equal results are equal files."""
     types = set(shapely.get_type_id(shapes[~shapely.is_missing(shapes)]).tolist())
     dimensions = {{0: 0, 4: 0, 1: 1, 5: 1, 3: 2, 6: 2}.get(kind, -1) for kind in types}
@@ -23,8 +25,18 @@ def write_shapes(path: Path, layer: str, attributes: pd.DataFrame, shapes: np.nd
         gather = getattr(shapely, f"multi{kind.lower()}s")
         parts, owners = shapely.get_parts(shapes, return_index=True)
         kind, shapes = f"Multi{kind}", gather(parts, indices=owners, out=np.full(len(shapes), None))
-    table = pa.table({name: pa.array(column) for name, column in attributes.items()} | {"geometry": shapely.to_wkb(shapes)})
+    table = pa.table(
+        {name: pa.array(column) for name, column in attributes.items()} | {"geometry": shapely.to_wkb(shapes)}
+    )
     pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": f"{_DATE}T00:00:00.000Z"})
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
-        pyogrio.write_arrow(table, path, layer=layer, geometry_name="geometry", geometry_type=kind, crs=crs, layer_options=_OPTIONS.get(path.suffix))
+        pyogrio.write_arrow(
+            table,
+            path,
+            layer=layer,
+            geometry_name="geometry",
+            geometry_type=kind,
+            crs=crs,
+            layer_options=_OPTIONS.get(path.suffix),
+        )

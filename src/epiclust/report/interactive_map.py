@@ -44,7 +44,9 @@ class _Sheet:
         self.size = [round((east - self.west) / self.unit), round((self.north - south) / self.unit)]
         self.metres = np.hypot(*(self.view[2:] - self.view[:2])) / np.hypot(*self.size)
         placing = {"world": _WORLD, "west": self.west + _WORLD / 2, "north": _WORLD / 2 - self.north}
-        self.tiles = self.mercator and {"url": tiles} | {name: metres / self.unit for name, metres in placing.items()}
+        self.tiles = self.mercator and {"url": tiles} | {
+            name: metres / self.unit for name, metres in placing.items()
+        }
 
     def _moved(self, xy: Floats) -> Floats:
         return np.column_stack(self.mercator.transform(*xy.T)) if self.mercator else xy
@@ -54,7 +56,9 @@ class _Sheet:
 
     def paths(self, shapes: np.ndarray, most_vertices: int) -> list[str]:
         tolerance = 3 * self.metres
-        while len((outlines := strokes(shapes, tolerance))[0]) > most_vertices and tolerance < 200 * self.metres:
+        while (
+            len((outlines := strokes(shapes, tolerance))[0]) > most_vertices and tolerance < 200 * self.metres
+        ):
             tolerance *= 2
         cells, (_, starts, owners) = self._cells(outlines[0]), outlines
         steps = np.where(starts[:, None], cells, np.diff(cells, axis=0, prepend=0))
@@ -69,47 +73,112 @@ class _Sheet:
 
 
 def map_data(
-    places: Geography, ids: Sequence[str] | None, partitions: Sequence[Partition], values: Mapping[str, Floats], layers: Mapping[str, Any], tiles: str | None
+    places: Geography,
+    ids: Sequence[str] | None,
+    partitions: Sequence[Partition],
+    values: Mapping[str, Floats],
+    layers: Mapping[str, Any],
+    tiles: str | None,
 ) -> dict[str, Any] | None:
     """Without `ids` the rows are people, and only a grid of their commonest clusters is given."""
     rows = np.flatnonzero(places.placed)
     if ids is None or len(rows) > MOST_SHAPES:
         bins = bin_points(places.xy)
         shapes, values, backdrop = bins.squares, {}, bins.squares[:0]
-        titles, note = [f"Square of {bins.side:,.0f} m"] * len(shapes), "Each square shows its commonest cluster, and is outlined if it has five or more outliers."
-        classes = [np.where((found := bins.commonest(one.index)) == MIXED, len(one.labels), found) for one in partitions]
+        titles, note = (
+            [f"Square of {bins.side:,.0f} m"] * len(shapes),
+            "Each square shows its commonest cluster, and is outlined if it has five or more outliers.",
+        )
+        classes = [
+            np.where((found := bins.commonest(one.index)) == MIXED, len(one.labels), found)
+            for one in partitions
+        ]
         flagged = [bins.holding(one.outliers) for one in partitions]
     else:
-        shapes, titles, note, backdrop = places.geometries()[rows], [ids[row] for row in rows], "", places.backdrop
+        shapes, titles, note, backdrop = (
+            places.geometries()[rows],
+            [ids[row] for row in rows],
+            "",
+            places.backdrop,
+        )
         classes, flagged = [one.index[rows] for one in partitions], [one.outliers[rows] for one in partitions]
-        values = {name: column[rows] for name, column in list(values.items())[: min(_MOST_FIELDS, _MOST_VALUES // max(len(rows), 1))]}
+        values = {
+            name: column[rows]
+            for name, column in list(values.items())[: min(_MOST_FIELDS, _MOST_VALUES // max(len(rows), 1))]
+        }
     if not len(shapes):
         return None
     themes: list[dict[str, Any]] = []
     for one, group, outliers in zip(partitions, classes, flagged, strict=True):
         mixed = int(group.max() == len(one.labels))
         legend = {"labels": one.labels + ["Mixed"] * mixed, "colours": one.colours + [_MIXED_COLOUR] * mixed}
-        themes.append({"name": f"Clusters: {one.name}", "analysis": one.name, "classes": group.tolist(), "outliers": np.flatnonzero(outliers).tolist(), **legend})
+        themes.append(
+            {
+                "name": f"Clusters: {one.name}",
+                "analysis": one.name,
+                "classes": group.tolist(),
+                "outliers": np.flatnonzero(outliers).tolist(),
+                **legend,
+            }
+        )
     for name, column in values.items():
         if not np.isnan(column).all():
             group, labels = fifths(column)
-            themes.append({"name": name, "classes": group.tolist(), "labels": labels, "colours": SHADES, "outliers": themes[0]["outliers"]})
+            themes.append(
+                {
+                    "name": name,
+                    "classes": group.tolist(),
+                    "labels": labels,
+                    "colours": SHADES,
+                    "outliers": themes[0]["outliers"],
+                }
+            )
     sheet = _Sheet(shapes, places.crs, tiles)
-    context = [_layer(sheet, "No data", backdrop, {"colour": "#ececec", "width": 1}, True)] if len(backdrop) else []
-    context += [_layer(sheet, layer["label"], places.layers[name], LAYER_STYLES[layer["kind"]], layer["kind"] == "water") for name, layer in sorted(layers.items())]
-    fields = [{"name": name, "values": [number(value) for value in column]} for name, column in values.items()]
+    context = (
+        [_layer(sheet, "No data", backdrop, {"colour": "#ececec", "width": 1}, True)] if len(backdrop) else []
+    )
+    context += [
+        _layer(
+            sheet, layer["label"], places.layers[name], LAYER_STYLES[layer["kind"]], layer["kind"] == "water"
+        )
+        for name, layer in sorted(layers.items())
+    ]
+    fields = [
+        {"name": name, "values": [number(value) for value in column]} for name, column in values.items()
+    ]
     return {
-        **{"shapes": sheet.paths(shapes, _MOST_VERTICES), "dimension": int(shapely.get_dimensions(shapes).max()), "titles": titles},
-        **{"size": sheet.size, "metres": sheet.metres, "tiles": sheet.tiles, "themes": themes, "fields": fields, "note": note},
+        **{
+            "shapes": sheet.paths(shapes, _MOST_VERTICES),
+            "dimension": int(shapely.get_dimensions(shapes).max()),
+            "titles": titles,
+        },
+        **{
+            "size": sheet.size,
+            "metres": sheet.metres,
+            "tiles": sheet.tiles,
+            "themes": themes,
+            "fields": fields,
+            "note": note,
+        },
         "layers": [layer for layer in context if layer],
     }
 
 
-def _layer(sheet: _Sheet, label: str, shapes: np.ndarray, style: Mapping[str, Any], filled: bool) -> dict[str, Any] | None:
+def _layer(
+    sheet: _Sheet, label: str, shapes: np.ndarray, style: Mapping[str, Any], filled: bool
+) -> dict[str, Any] | None:
     shapes = in_view(shapes, sheet.view, spare=1.0)[: 2 * MOST_SHAPES]
     if not len(shapes):
         return None
     dimension = shapely.get_dimensions(shapes).max()
     fill = style["colour"] if filled and dimension == 2 else "none"
-    paint = {"fill": fill, "stroke": style["colour"], "stroke-width": 11 if dimension == 0 else 1.5 * style["width"]}
-    return {"label": label, "under": filled, "style": {"d": "".join(sheet.paths(shapes, _MOST_VERTICES // 5)), **paint}}
+    paint = {
+        "fill": fill,
+        "stroke": style["colour"],
+        "stroke-width": 11 if dimension == 0 else 1.5 * style["width"],
+    }
+    return {
+        "label": label,
+        "under": filled,
+        "style": {"d": "".join(sheet.paths(shapes, _MOST_VERTICES // 5)), **paint},
+    }

@@ -39,8 +39,17 @@ _RULES = {
     "kohonen": "the online rule (Kohonen 1982)",
     "batch": "the batch rule",
 }
-_SCALES = {"zscore": "scaled to unit variance", "range": "scaled to the range 0 to 1", "none": "left unscaled"}
-_TRANSFORMS = {"log": "log-transformed", "log1p": "transformed to log(1 + x)", "sqrt": "square-root transformed", "rank": "replaced by ranks"}
+_SCALES = {
+    "zscore": "scaled to unit variance",
+    "range": "scaled to the range 0 to 1",
+    "none": "left unscaled",
+}
+_TRANSFORMS = {
+    "log": "log-transformed",
+    "log1p": "transformed to log(1 + x)",
+    "sqrt": "square-root transformed",
+    "rank": "replaced by ranks",
+}
 
 
 def method_title(about: Mapping[str, Any]) -> str:
@@ -48,31 +57,63 @@ def method_title(about: Mapping[str, Any]) -> str:
     return METHODS[about["method"]].title + model + " on a self-organising map" * about["via_som"]
 
 
-def methods_text(dataset: Mapping[str, Any], flow: Sequence[Mapping[str, Any]], analyses: Sequence[Mapping[str, Any]], exhibits: set[str], version: str) -> tuple[list[str], list[str]]:
+def methods_text(
+    dataset: Mapping[str, Any],
+    flow: Sequence[Mapping[str, Any]],
+    analyses: Sequence[Mapping[str, Any]],
+    exhibits: set[str],
+    version: str,
+) -> tuple[list[str], list[str]]:
     """The paragraphs, and the references that they cite. `exhibits` names the tables that were made."""
-    paragraphs = [_data(dataset, flow), *(_analysis(dataset, analysis) for analysis in analyses), _afterwards(dataset, exhibits, version)]
-    return paragraphs, [f"{key}. {title}" for key, title in _REFERENCES.items() if any(key in text for text in paragraphs)]
+    paragraphs = [
+        _data(dataset, flow),
+        *(_analysis(dataset, analysis) for analysis in analyses),
+        _afterwards(dataset, exhibits, version),
+    ]
+    return paragraphs, [
+        f"{key}. {title}" for key, title in _REFERENCES.items() if any(key in text for text in paragraphs)
+    ]
 
 
 def _data(dataset: Mapping[str, Any], flow: Sequence[Mapping[str, Any]]) -> str:
     steps = [f"{step['removed']:,} ({step['step']})" for step in flow if step["removed"]]
     sentences = ["The data are synthetic."] * dataset["synthetic"]
-    sentences.append(f"Of {flow[0]['remaining']:,} rows we excluded {in_words(steps) or 'none'}, which left {flow[-1]['remaining']:,} {dataset['rows']}.")
+    sentences.append(
+        f"Of {flow[0]['remaining']:,} rows we excluded {in_words(steps) or 'none'}, which left {flow[-1]['remaining']:,} {dataset['rows']}."
+    )
     if form := dataset["questionnaire"]:
-        source = f"the {form['neighbours']} nearest respondents" if form["impute"] == "nearest" else "the item's mean"
-        sentences.append(f"Answers were converted to weekly frequencies, up to {form['max_missing']} missing items were imputed from {source}, and items were summed into food groups.")
+        source = (
+            f"the {form['neighbours']} nearest respondents"
+            if form["impute"] == "nearest"
+            else "the item's mean"
+        )
+        sentences.append(
+            f"Answers were converted to weekly frequencies, up to {form['max_missing']} missing items were imputed from {source}, and items were summed into food groups."
+        )
         sentences += ["Each group was divided by the person's total."] * form["relative"]
-        sentences += [f"The group {form['reference']} was left out as the reference."] * bool(form["reference"])
+        sentences += [f"The group {form['reference']} was left out as the reference."] * bool(
+            form["reference"]
+        )
     if (gaps := dataset["missing_data"])["method"] != "complete_cases":
         source = f"the {gaps['neighbours']} nearest rows" if gaps["method"] == "nearest" else "the mean"
-        sentences.append(f"Missing features were imputed once, from {source}; categories took the commonest value.")
+        sentences.append(
+            f"Missing features were imputed once, from {source}; categories took the commonest value."
+        )
     if any(variable["suppressed"] for variable in dataset["variables"].values()):
-        sentences.append("Suppressed values were set to the middle of their intervals, and the clustering was repeated at both ends.")
+        sentences.append(
+            "Suppressed values were set to the middle of their intervals, and the clustering was repeated at both ends."
+        )
     for edition, cited in (("iotf_2000", "Cole et al. 2000"), ("iotf_2012", "Cole and Lobstein 2012")):
         if any(edition in (variable["formula"] or "") for variable in dataset["variables"].values()):
-            sentences.append(f"Overweight and obesity follow the IOTF cut-offs for exact age and sex ({cited}).")
+            sentences.append(
+                f"Overweight and obesity follow the IOTF cut-offs for exact age and sex ({cited})."
+            )
     if survey := dataset["survey"]:
-        parts = [f"{part} {survey[key]}" for key, part in (("weight", "weights"), ("strata", "strata"), ("units", "primary units")) if survey[key]]
+        parts = [
+            f"{part} {survey[key]}"
+            for key, part in (("weight", "weights"), ("strata", "strata"), ("units", "primary units"))
+            if survey[key]
+        ]
         sentences.append(
             f"The survey design has {in_words(parts)}. Weights, normalised to a mean of one, entered the scaling, quantile cuts, self-organising maps, "
             "k-means, Ward's method, mixtures, shares, profiles and outcome models, but not imputation, correlations, flexible-beta linkage, cross-tables or outlier fences. "
@@ -87,30 +128,62 @@ def _coding(analysis: Mapping[str, Any]) -> str:
         return f"taken as {settings['needs']}"
     if settings["scale"] == "risk":
         return f"coded as risk flags (named categories, or the cut nearest to {settings['risk_share']:.0%})"
-    changes = [f"{count} {words}" for name, words in _TRANSFORMS.items() if (count := sum(code.get("transform") == name for code in codes))]
-    changes += [f"{count} coded one-hot"] if (count := sum(code["kind"] == "one_hot" for code in codes)) else []
-    return _SCALES[settings["scale"]] + f" ({in_words(changes)})" * bool(changes) + ", with equal weight for each domain" * settings["equal_domains"]
+    changes = [
+        f"{count} {words}"
+        for name, words in _TRANSFORMS.items()
+        if (count := sum(code.get("transform") == name for code in codes))
+    ]
+    changes += (
+        [f"{count} coded one-hot"] if (count := sum(code["kind"] == "one_hot" for code in codes)) else []
+    )
+    return (
+        _SCALES[settings["scale"]]
+        + f" ({in_words(changes)})" * bool(changes)
+        + ", with equal weight for each domain" * settings["equal_domains"]
+    )
 
 
 def _analysis(dataset: Mapping[str, Any], analysis: Mapping[str, Any]) -> str:
-    about, settings, evidence = analysis["about"], dataset["analyses"][analysis["name"]], analysis["about"]["evidence"]
+    about, settings, evidence = (
+        analysis["about"],
+        dataset["analyses"][analysis["name"]],
+        analysis["about"]["evidence"],
+    )
     method = about["method"]
     cited = f" ({_CITED[method]})" if method in _CITED else ""
-    options = [f"{name} = {value}" for name in METHODS[method].options if (value := settings[name]) is not None]
-    options += ["β = −0.25"] * (method == "flexible" and settings["beta"] is None) + ["only neighbouring places merged"] * settings["contiguous"]
-    sentences = [f"In the analysis “{analysis['name']}”, {len(about['features'])} features were {_coding(analysis)}."]
+    options = [
+        f"{name} = {value}" for name in METHODS[method].options if (value := settings[name]) is not None
+    ]
+    options += ["β = −0.25"] * (method == "flexible" and settings["beta"] is None) + [
+        "only neighbouring places merged"
+    ] * settings["contiguous"]
+    sentences = [
+        f"In the analysis “{analysis['name']}”, {len(about['features'])} features were {_coding(analysis)}."
+    ]
     if som := analysis["som"]:
-        sentences.append(f"A {som['shape'][0]} × {som['shape'][1]} {som['grid']} self-organising map was trained by {_RULES[som['rule']]}; its units, weighted by their hits, stood in for the rows.")
-    title = {"fes_kmeans": "a reconstruction of FES-k-means"}.get(method, "a " * (METHODS[method].choose_by == "bic") + METHODS[method].title)
+        sentences.append(
+            f"A {som['shape'][0]} × {som['shape'][1]} {som['grid']} self-organising map was trained by {_RULES[som['rule']]}; its units, weighted by their hits, stood in for the rows."
+        )
+    title = {"fes_kmeans": "a reconstruction of FES-k-means"}.get(
+        method, "a " * (METHODS[method].choose_by == "bic") + METHODS[method].title
+    )
     sentences.append(f"We clustered with {title}{cited}{', with ' + in_words(options) if options else ''}.")
     sentences += [f"The covariance model {about['scores']['model']} was selected."] if method == "gmm" else []
-    sentences.append(evidence["reason"].replace("Davies–Bouldin index", "Davies–Bouldin index (Davies and Bouldin 1979)"))
+    sentences.append(
+        evidence["reason"].replace("Davies–Bouldin index", "Davies–Bouldin index (Davies and Bouldin 1979)")
+    )
     if evidence["bootstraps"]:
         by_design = ", drawn by the survey design" * bool(dataset["survey"])
-        sentences.append(f"Stability is the mean Jaccard similarity over {evidence['bootstraps']} bootstrap samples{by_design} (Hennig 2007).")
+        sentences.append(
+            f"Stability is the mean Jaccard similarity over {evidence['bootstraps']} bootstrap samples{by_design} (Hennig 2007)."
+        )
     if evidence["nulls"]:
-        sentences.append(f"The gap between clusters was compared with that found by the same procedure in {evidence['nulls']} simulated data sets with the same spread, skew, discreteness and correlation but no clusters.")
-    sentences.append(f"Outliers lie beyond the third quartile of their cluster's distances plus {settings['fence']:g} interquartile ranges (Tukey 1977).")
+        sentences.append(
+            f"The gap between clusters was compared with that found by the same procedure in {evidence['nulls']} simulated data sets with the same spread, skew, discreteness and correlation but no clusters."
+        )
+    sentences.append(
+        f"Outliers lie beyond the third quartile of their cluster's distances plus {settings['fence']:g} interquartile ranges (Tukey 1977)."
+    )
     return " ".join(sentences)
 
 
@@ -123,4 +196,9 @@ def _afterwards(dataset: Mapping[str, Any], exhibits: set[str], version: str) ->
         "associations_1": "Associations between places are least-squares slopes with spatially robust intervals (Conley 1999).",
         "agreement": "Partitions were compared by the adjusted Rand index (Hubert and Arabie 1985).",
     }
-    return " ".join([*(sentence for name, sentence in told.items() if name in exhibits), f"The analysis used epiclust {version}, with the seed {dataset['seed']}."])
+    return " ".join(
+        [
+            *(sentence for name, sentence in told.items() if name in exhibits),
+            f"The analysis used epiclust {version}, with the seed {dataset['seed']}.",
+        ]
+    )

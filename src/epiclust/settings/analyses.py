@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from epiclust.limits import MAX_K
 from epiclust.methods import METHODS
@@ -34,7 +42,7 @@ class SelfOrganisingMap(Settings):
     """Passes over the rows. The default depends on the size of the map and the data."""
     gains: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
     """MIL-SOM's derivative and integral gains. `[0, 0]` is Kohonen's rule."""
-    final_radius: PositiveFloat = 0.5
+    final_radius: PositiveFloat = 0.4
     """The neighbourhood's width at the end of training, in units. The SOM Toolbox's 1 gives a smoother, looser map."""
 
 
@@ -120,4 +128,8 @@ class Analysis(Settings):
     @property
     def options(self) -> dict[str, Any]:
         """The keyword arguments of the method's `fit`."""
-        return {name: value for name, value in self.only(*METHODS[self.method].options).items() if value is not None}
+        return {
+            name: value
+            for name, value in self.only(*METHODS[self.method].options).items()
+            if value is not None
+        }

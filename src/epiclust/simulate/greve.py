@@ -53,9 +53,7 @@ def score_methods(
     }
     scores = {}
     for name in methods:
-        fits = Procedure(name, (clusters,), options.get(name, {}), seed=seed).fit(
-            x, np.ones(len(x))
-        )
+        fits = Procedure(name, (clusters,), options.get(name, {}), seed=seed).fit(x, np.ones(len(x)))
         scores[name] = adjusted_rand(truth, fits[clusters].labels) if clusters in fits else np.nan
     return scores
 

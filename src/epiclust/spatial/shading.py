@@ -20,5 +20,8 @@ def fifths(values: Floats) -> tuple[Ints, list[str]]:
     if len(distinct) <= len(SHADES):
         classes, labels = np.searchsorted(distinct, values), list(map(short, distinct))
     else:
-        classes, labels = np.searchsorted(edges[1:-1], values), [f"{short(low)} to {short(high)}" for low, high in pairwise(edges)]
+        classes, labels = (
+            np.searchsorted(edges[1:-1], values),
+            [f"{short(low)} to {short(high)}" for low, high in pairwise(edges)],
+        )
     return np.where(np.isnan(values), -1, classes), labels

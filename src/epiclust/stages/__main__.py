@@ -22,7 +22,9 @@ def main(stage: str, instructions: str, threads: str, log: str, output: str, *in
     told = json.loads(Path(instructions).read_text(encoding="utf-8"))
     sources = dict(zip(told["roles"], map(Path, inputs), strict=True))
     task = Task(told["dataset"], told["settings"], sources, Path(output), told.get("files", {}))
-    subject = f"dataset '{task.dataset}'" + (f", analysis '{told['label']}'" if stage in _FITTING_STAGES else "")
+    subject = f"dataset '{task.dataset}'" + (
+        f", analysis '{told['label']}'" if stage in _FITTING_STAGES else ""
+    )
     status, message = 0, f"Finished {stage} for {subject}."
     try:
         with use_threads(int(threads)):
@@ -32,7 +34,10 @@ def main(stage: str, instructions: str, threads: str, log: str, output: str, *in
     except MemoryError:
         status, message = 1, f"Error in {subject}: {stage} ran out of memory. Give it more, or use `via_som`."
     except OSError as error:
-        status, message = 1, f"Error in {subject}: {error}. Check the free space and permissions, and run again."
+        status, message = (
+            1,
+            f"Error in {subject}: {error}. Check the free space and permissions, and run again.",
+        )
     except Exception:
         status, message = 1, f"A fault in epiclust stopped {stage} for {subject}.\n{traceback.format_exc()}"
     if status:

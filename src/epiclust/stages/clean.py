@@ -23,14 +23,25 @@ def run(task: Task) -> None:
         from epiclust.stages.stored_places import load_places
 
         places = load_places(task)
-        measure, plane = places.measure, {"crs": places.crs, "columns": task.read("places", "places")["geometry"]}
-        layers = {name: array for name, array in task.load("places", "places").items() if name.startswith("layer_")}
-    items = read_items(load_table(task, "items"), recipe["questionnaire"]["scales"]) if recipe["questionnaire"] else []
+        measure, plane = (
+            places.measure,
+            {"crs": places.crs, "columns": task.read("places", "places")["geometry"]},
+        )
+        layers = {
+            name: array for name, array in task.load("places", "places").items() if name.startswith("layer_")
+        }
+    items = (
+        read_items(load_table(task, "items"), recipe["questionnaire"]["scales"])
+        if recipe["questionnaire"]
+        else []
+    )
     columns = Columns(joined, recipe["variables"], measure)
     cleaned = clean(columns, recipe, items)
     rows = cleaned.rows
     if len(rows) < SMALLEST_COUNT:
-        raise InputError(f"Only {len(rows)} rows are left, too few to cluster. Check the filters and the features' gaps.")
+        raise InputError(
+            f"Only {len(rows)} rows are left, too few to cluster. Check the filters and the features' gaps."
+        )
 
     def at(bound: Bound) -> np.ndarray | None:
         if not columns.suppressed[rows].any():
@@ -45,18 +56,43 @@ def run(task: Task) -> None:
     groups = cleaned.groups.to_numpy() if items else None
     task.save(
         "features",
-        **{"values": cleaned.values, "rows": rows, "weights": _weights(cleaned), "eligible": cleaned.eligible},
+        **{
+            "values": cleaned.values,
+            "rows": rows,
+            "weights": _weights(cleaned),
+            "eligible": cleaned.eligible,
+        },
         **{"low": at("low"), "high": at("high"), "suppressed": columns.suppressed[rows], "groups": groups},
         **design,
     )
-    pd.DataFrame({"id": joined.ids, "reason": pd.array(cleaned.ledger.reasons, dtype="str")}).to_parquet(task.path("ids.parquet"))
+    pd.DataFrame({"id": joined.ids, "reason": pd.array(cleaned.ledger.reasons, dtype="str")}).to_parquet(
+        task.path("ids.parquet")
+    )
     if joined.unmatched:
         pd.concat(joined.unmatched).to_parquet(task.path("unmatched.parquet"), index=False)
-    about = {"names": cleaned.names, "levels": cleaned.fitted.levels, "id": joined.ids.name, "flow": cleaned.ledger.flow}
-    about |= {"gaps": cleaned.gaps, "imputed": cleaned.imputed, "groups": list(cleaned.groups), "group_features": cleaned.group_features}
+    about = {
+        "names": cleaned.names,
+        "levels": cleaned.fitted.levels,
+        "id": joined.ids.name,
+        "flow": cleaned.ledger.flow,
+    }
+    about |= {
+        "gaps": cleaned.gaps,
+        "imputed": cleaned.imputed,
+        "groups": list(cleaned.groups),
+        "group_features": cleaned.group_features,
+    }
     task.write("clean", about)
-    task.write("recipe", {key: recipe[key] for key in recipe if key != "joining"} | {"items": items, "levels": cleaned.fitted.levels, "plane": plane, "id": recipe["joining"]["id"]})
-    imputers = {f"imputer_{part}_{name}": array for part, imputer in cleaned.fitted.imputers.items() for name, array in imputer.items()}
+    task.write(
+        "recipe",
+        {key: recipe[key] for key in recipe if key != "joining"}
+        | {"items": items, "levels": cleaned.fitted.levels, "plane": plane, "id": recipe["joining"]["id"]},
+    )
+    imputers = {
+        f"imputer_{part}_{name}": array
+        for part, imputer in cleaned.fitted.imputers.items()
+        for name, array in imputer.items()
+    }
     task.save("recipe", **imputers, **layers)
 
 

@@ -25,11 +25,28 @@ def run(task: Task) -> None:
     pairs = list(combinations(analyses, 2))
     chosen = [adjusted_rand(first.arrays["numbers"], second.arrays["numbers"]) for first, second in pairs]
     headings = [f"{first.name} – {second.name}" for first, second in pairs]
-    table = pd.DataFrame({"analyses": headings, "clusters": [f"{first.about['clusters']} and {second.about['clusters']}" for first, second in pairs], "ari": chosen})
+    table = pd.DataFrame(
+        {
+            "analyses": headings,
+            "clusters": [
+                f"{first.about['clusters']} and {second.about['clusters']}" for first, second in pairs
+            ],
+            "ari": chosen,
+        }
+    )
     caption = "The adjusted Rand index is 1 for the same partition and 0 for unrelated ones. Methods that disagree are each imposing their own shape."
-    exhibits.table("comparison", "agreement", table, "Agreement between the analyses", caption, table.set_axis(["Analyses", "Clusters", "Adjusted Rand index"], axis=1))
+    exhibits.table(
+        "comparison",
+        "agreement",
+        table,
+        "Agreement between the analyses",
+        caption,
+        table.set_axis(["Analyses", "Clusters", "Adjusted Rand index"], axis=1),
+    )
     best = _by_k(task, exhibits, analyses)
-    labels, confidence = consensus([analysis.arrays["numbers"] - 1 for analysis in analyses], analyses[0].about["clusters"])
+    labels, confidence = consensus(
+        [analysis.arrays["numbers"] - 1 for analysis in analyses], analyses[0].about["clusters"]
+    )
     task.save("consensus", numbers=labels + 1, confidence=confidence)
     unanimous = count_text(int((confidence == 1).sum()), len(labels), view.private)
     exhibits.text(
@@ -38,14 +55,27 @@ def run(task: Task) -> None:
         f"and a row's mean confidence is {confidence.mean():.2f}. memberships.csv has each row's.",
     )
     _matched_profiles(view, exhibits, analyses)
-    exhibits.close(agreement=dict(zip(headings, np.round(chosen, 4).tolist(), strict=True)), k_of_most_agreement=best)
+    exhibits.close(
+        agreement=dict(zip(headings, np.round(chosen, 4).tolist(), strict=True)), k_of_most_agreement=best
+    )
 
 
 def _by_k(task: Task, exhibits: Exhibits, analyses: list[Analysis]) -> int | None:
     """The pairwise table at every k that two analyses share; returns the k at which all agree most."""
-    fitted = {one.name: [row["k"] for row in one.about["evidence"]["by_k"] if row["k"] > 1] for one in analyses}
+    fitted = {
+        one.name: [row["k"] for row in one.about["evidence"]["by_k"] if row["k"] > 1] for one in analyses
+    }
     rows = [
-        {"k": k, "analyses": f"{first} – {second}", "ari": adjusted_rand(*(task.load(f"cluster_{name}", f"rows_{k}")["labels"].astype(np.int64) for name in (first, second)))}
+        {
+            "k": k,
+            "analyses": f"{first} – {second}",
+            "ari": adjusted_rand(
+                *(
+                    task.load(f"cluster_{name}", f"rows_{k}")["labels"].astype(np.int64)
+                    for name in (first, second)
+                )
+            ),
+        }
         for first, second in combinations(fitted, 2)
         for k in sorted(set(fitted[first]) & set(fitted[second]))
     ]
@@ -55,9 +85,22 @@ def _by_k(task: Task, exhibits: Exhibits, analyses: list[Analysis]) -> int | Non
     comparable = wide.dropna() if len(wide.dropna()) else wide
     wide.loc["Mean"] = comparable.mean()
     best = int(wide.loc["Mean"].idxmax())
-    shown = wide.map(lambda ari: None if np.isnan(ari) else f"{ari:.2f}").rename(columns="k = {}".format).rename_axis("Analyses").reset_index()
+    shown = (
+        wide.map(lambda ari: None if np.isnan(ari) else f"{ari:.2f}")
+        .rename(columns="k = {}".format)
+        .rename_axis("Analyses")
+        .reset_index()
+    )
     caption = f"Adjusted Rand indices. The methods agree most at k = {best}."
-    exhibits.table("comparison", "agreement_by_k", pd.DataFrame(rows), "Agreement at each k", caption, shown, (wide.index == "Mean").tolist())
+    exhibits.table(
+        "comparison",
+        "agreement_by_k",
+        pd.DataFrame(rows),
+        "Agreement at each k",
+        caption,
+        shown,
+        (wide.index == "Mean").tolist(),
+    )
     return best
 
 
@@ -69,12 +112,28 @@ def _matched_profiles(view: View, exhibits: Exhibits, analyses: list[Analysis]) 
     lines, note, labels = [], None, []
     for analysis in analyses:
         groups = view.shown(analysis.groups)
-        estimates = profile(view.described, list(dict.fromkeys(features + list(filter(None, [view.headline_outcome])))), view.design, groups.index, groups.keys)
+        estimates = profile(
+            view.described,
+            list(dict.fromkeys(features + list(filter(None, [view.headline_outcome])))),
+            view.design,
+            groups.index,
+            groups.keys,
+        )
         note = view.headline(estimates)
-        labels, panels = cluster_section.profile_panels(estimates[estimates["variable"].isin(features)], groups, view.colours(groups), view.private, note)
+        labels, panels = cluster_section.profile_panels(
+            estimates[estimates["variable"].isin(features)], groups, view.colours(groups), view.private, note
+        )
         by_hue = dict(zip(groups.hues, panels, strict=True))
         lines.append([by_hue.get(hue) for hue in range(min(max(by_hue) + 1, _MOST_COLUMNS))])
     if drawn := [panel for line in lines for panel in line if panel]:
-        figure = plots.profile_bars(cluster_section.strongest(labels, drawn), lines, [analysis.name for analysis in analyses])
+        figure = plots.profile_bars(
+            cluster_section.strongest(labels, drawn), lines, [analysis.name for analysis in analyses]
+        )
         caption = "Clusters that share the most rows stand in one column and have one colour, and one name if their profiles are alike. "
-        exhibits.figure("comparison", "matched_profiles", figure, "The analyses' clusters, matched", caption + cluster_section.profile_caption(drawn, note))
+        exhibits.figure(
+            "comparison",
+            "matched_profiles",
+            figure,
+            "The analyses' clusters, matched",
+            caption + cluster_section.profile_caption(drawn, note),
+        )

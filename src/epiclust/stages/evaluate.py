@@ -40,7 +40,9 @@ def run(task: Task) -> None:
     numbers = numbers_by_size(fit.labels)
     by_number = np.argsort(numbers[:-1])
     outliers = find_outliers(procedure, fit.model, sample.x, fit.labels, settings["fence"])
-    untrained = replace(at_k, som=None).fit(sample.x, sample.weights).get(k) if _has_untrained(at_k, sample) else None
+    untrained = (
+        replace(at_k, som=None).fit(sample.x, sample.weights).get(k) if _has_untrained(at_k, sample) else None
+    )
     assert sample.blocks is not None
     task.save(
         "partition",
@@ -61,28 +63,46 @@ def run(task: Task) -> None:
         "evidence": evidence,
         "jaccard": [chosen["jaccard"][label] for label in by_number] if chosen["jaccard"] else None,
         "scores": {name: value for name, value in fit.scores.items() if name != "table"},
-        "sensitivity": _sensitivity(task, procedure, sample, k, fit, coding) if settings["sensitivity"] and k > 1 else [],
+        "sensitivity": _sensitivity(task, procedure, sample, k, fit, coding)
+        if settings["sensitivity"] and k > 1
+        else [],
         "bounds": _at_bounds(task, at_k, sample, fit, outliers, coding),
         "untrained_ari": untrained and adjusted_rand(fit.labels, untrained.labels),
         "coding": {key: coding[key] for key in ("settings", "codes")},
     }
     task.write("evaluation", about)
     options = {name: value for name, value in procedure.options.items() if name != "neighbours"}
-    description = {"recipe": task.read("clean", "recipe"), "procedure": asdict(replace(at_k, options=options)), "codes": coding["codes"]}
-    arrays = {f"model_{name}": array for name, array in fit.model.items()} | dict(task.load("clean", "recipe"))
-    write_model(task.path("model.npz"), description | {"analysis": task.output.name.rpartition("-")[0]}, arrays | {"numbers": numbers, "fences": outliers.fences})
+    description = {
+        "recipe": task.read("clean", "recipe"),
+        "procedure": asdict(replace(at_k, options=options)),
+        "codes": coding["codes"],
+    }
+    arrays = {f"model_{name}": array for name, array in fit.model.items()} | dict(
+        task.load("clean", "recipe")
+    )
+    write_model(
+        task.path("model.npz"),
+        description | {"analysis": task.output.name.rpartition("-")[0]},
+        arrays | {"numbers": numbers, "fences": outliers.fences},
+    )
 
 
 def _has_untrained(procedure: Procedure, sample: Sample) -> bool:
     """A map is how trees and mixtures reach data too large for them, so those are refitted on small data only."""
-    return procedure.som is not None and (procedure.method.endswith(("kmeans", "macqueen")) or len(sample.x) <= 10_000)
+    return procedure.som is not None and (
+        procedure.method.endswith(("kmeans", "macqueen")) or len(sample.x) <= 10_000
+    )
 
 
 def _coded(values: Floats, sample: Sample, coding: dict[str, Any], changes: dict[str, Any]) -> Floats:
-    return apply_coding(values, fit_coding(values, sample.weights, coding["levels"], coding["settings"] | changes))[0]
+    return apply_coding(
+        values, fit_coding(values, sample.weights, coding["levels"], coding["settings"] | changes)
+    )[0]
 
 
-def _sensitivity(task: Task, procedure: Procedure, sample: Sample, k: int, fit: Fit, coding: dict[str, Any]) -> list[dict[str, Any]]:
+def _sensitivity(
+    task: Task, procedure: Procedure, sample: Sample, k: int, fit: Fit, coding: dict[str, Any]
+) -> list[dict[str, Any]]:
     names, domains = list(coding["levels"]), task.settings["domains"]
     members: dict[str, list[int]] = {}
     for position, name in enumerate(names):
@@ -90,7 +110,11 @@ def _sensitivity(task: Task, procedure: Procedure, sample: Sample, k: int, fit: 
             members[name] = [position]
         if declared := find(name, domains):
             members.setdefault(f"domain: {domains[declared]}", []).append(position)
-    leave_out = {name: np.flatnonzero(np.isin(sample.blocks, positions)) for name, positions in members.items() if name in names or len(positions) > 1}  # type: ignore[arg-type]
+    leave_out = {
+        name: np.flatnonzero(np.isin(sample.blocks, positions))
+        for name, positions in members.items()
+        if name in names or len(positions) > 1
+    }  # type: ignore[arg-type]
     values = task.load("clean", "features")["values"][:, coding["positions"]]
     # Only the rows that the comparison uses are recoded.
     rows = working_sample(procedure, sample)[2]
@@ -106,7 +130,9 @@ def _sensitivity(task: Task, procedure: Procedure, sample: Sample, k: int, fit: 
     return sensitivity(procedure, sample, k, fit, leave_out=leave_out, recodings=recodings)
 
 
-def _at_bounds(task: Task, procedure: Procedure, sample: Sample, fit: Fit, outliers: Outliers, coding: dict[str, Any]) -> list[dict[str, Any]]:
+def _at_bounds(
+    task: Task, procedure: Procedure, sample: Sample, fit: Fit, outliers: Outliers, coding: dict[str, Any]
+) -> list[dict[str, Any]]:
     """What changes when every suppressed value is put at the lower, and then the upper, end of its interval."""
     stored, results = task.load("clean", "features"), []
     for bound in ("low", "high") if "low" in stored else ():
@@ -114,6 +140,14 @@ def _at_bounds(task: Task, procedure: Procedure, sample: Sample, fit: Fit, outli
         for refit in procedure.fit(x, sample.weights).values():
             moved = np.r_[match_clusters(fit.labels, refit.labels), -1][refit.labels] != fit.labels
             flagged = find_outliers(procedure, refit.model, x, refit.labels, task.settings["fence"]).flagged
-            counts = {"moved": moved, "moved_suppressed": moved & stored["suppressed"], "outliers": flagged, "outliers_kept": flagged & outliers.flagged}
-            results.append({"bound": bound, "ari": adjusted_rand(fit.labels, refit.labels)} | {name: int(rows.sum()) for name, rows in counts.items()})
+            counts = {
+                "moved": moved,
+                "moved_suppressed": moved & stored["suppressed"],
+                "outliers": flagged,
+                "outliers_kept": flagged & outliers.flagged,
+            }
+            results.append(
+                {"bound": bound, "ari": adjusted_rand(fit.labels, refit.labels)}
+                | {name: int(rows.sum()) for name, rows in counts.items()}
+            )
     return results

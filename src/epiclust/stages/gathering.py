@@ -24,6 +24,12 @@ def gather(sources: Iterable[Path], folder: Path) -> dict[Path, list[dict[str, A
 
 def write_plain_page(folder: Path, title: str, synthetic: bool) -> None:
     """A page of everything that the job in `folder` listed, which then needs its list no longer."""
-    write_page(folder / "report.html", "base.html", title=title, synthetic=synthetic, items=gather([folder], folder)[folder])
+    write_page(
+        folder / "report.html",
+        "base.html",
+        title=title,
+        synthetic=synthetic,
+        items=gather([folder], folder)[folder],
+    )
     shutil.rmtree(folder / "previews")
     (folder / "contents.json").unlink()

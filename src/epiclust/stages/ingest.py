@@ -25,6 +25,8 @@ def read(task: Task) -> Table:
         path = task.inputs.get("download") or Path(task.files["path"])
     table = read_table(path, Reading(**{field.name: settings[field.name] for field in fields(Reading)}))
     table.sha256 = settings.get("checksums") or {settings["name"]: file_sha256(path)}
-    if "checksums" in settings and any(file_sha256(path.with_name(name)) != known for name, known in table.sha256.items()):
+    if "checksums" in settings and any(
+        file_sha256(path.with_name(name)) != known for name, known in table.sha256.items()
+    ):
         raise InputError(f"File '{path}' changed after the run was planned. Run again.")
     return table

@@ -6,7 +6,14 @@ from pathlib import Path
 from epiclust.stages.task import Task
 
 # Written only for some configs, so Snakemake does not know to remove an old one.
-_OPTIONAL = ("clusters.gpkg", "field_visits.gpkg", "field_visits.csv", "unmatched.csv", "memberships.csv", "confidential")
+_OPTIONAL = (
+    "clusters.gpkg",
+    "field_visits.gpkg",
+    "field_visits.csv",
+    "unmatched.csv",
+    "memberships.csv",
+    "confidential",
+)
 
 
 def run(task: Task) -> None:

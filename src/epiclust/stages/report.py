@@ -15,8 +15,19 @@ from epiclust.stages.gathering import gather
 from epiclust.stages.row_files import unmatched_ids, write_row_files
 from epiclust.stages.task import Task
 
-_SECTIONS = {"clusters": "Profiles", "evidence": "Evidence", "outcomes": "Outcomes", "outliers": "Outliers", "maps": "Maps", "model": "The model"}
-_CLOSING = {"comparison": "The analyses compared", "associations": "Associations", "spatial": "Spatial patterns"}
+_SECTIONS = {
+    "clusters": "Profiles",
+    "evidence": "Evidence",
+    "outcomes": "Outcomes",
+    "outliers": "Outliers",
+    "maps": "Maps",
+    "model": "The model",
+}
+_CLOSING = {
+    "comparison": "The analyses compared",
+    "associations": "Associations",
+    "spatial": "Spatial patterns",
+}
 _SUMMARISED = ("method", "k", "verdict", "headline", "explanation", "reason", "p", "outliers", "som")
 
 
@@ -30,23 +41,49 @@ def run(task: Task) -> None:
     ids = write_row_files(task, places)
     write_csv(pd.DataFrame(cleaned["flow"]), task.path("flow.csv"))
     roles = [f"{stage}_{name}" for name in names for stage in ("draw", "map")]
-    roles = [role for role in (*roles[:2], "describe", "compare", "autocorrelation", *roles[2:]) if role in task.inputs]
-    contents = dict(zip(roles, gather(map(task.inputs.__getitem__, roles), task.output).values(), strict=True))
+    roles = [
+        role
+        for role in (*roles[:2], "describe", "compare", "autocorrelation", *roles[2:])
+        if role in task.inputs
+    ]
+    contents = dict(
+        zip(roles, gather(map(task.inputs.__getitem__, roles), task.output).values(), strict=True)
+    )
     everything = [item for items in contents.values() for item in items]
-    analyses = [_analysis(task, name, contents[f"draw_{name}"] + contents.get(f"map_{name}", [])) for name in names]
+    analyses = [
+        _analysis(task, name, contents[f"draw_{name}"] + contents.get(f"map_{name}", [])) for name in names
+    ]
     files = [task.read(role, "table") for role in sorted(task.inputs) if role.startswith("file_")]
     private, title, rows = dataset["rows"] == "people", dataset["title"] or task.dataset, len(ids)
-    summary = {"title": title, "synthetic": dataset["synthetic"], "id": cleaned["id"], "rows_read": cleaned["flow"][0]["remaining"], "rows_analysed": rows}
-    summary["analyses"] = {one["name"]: {key: one[key] for key in _SUMMARISED} | {"sizes": {row["cluster"]: row["rows"] for row in one["clusters"]}} for one in analyses}
+    summary = {
+        "title": title,
+        "synthetic": dataset["synthetic"],
+        "id": cleaned["id"],
+        "rows_read": cleaned["flow"][0]["remaining"],
+        "rows_analysed": rows,
+    }
+    summary["analyses"] = {
+        one["name"]: {key: one[key] for key in _SUMMARISED}
+        | {"sizes": {row["cluster"]: row["rows"] for row in one["clusters"]}}
+        for one in analyses
+    }
     summary |= task.read("compare", "contents")["facts"] if "compare" in task.inputs else {}
     inputs = dict(sorted(pair for file in files for pair in file["sha256"].items()))
     task.write("summary", summary | {"settings": dataset, "inputs": inputs, "versions": settings["versions"]})
     made = {item["name"].rpartition(".")[2] for item in everything if "name" in item}
-    methods, references = methods_text(dataset, cleaned["flow"], analyses, made, settings["versions"]["epiclust"])
+    methods, references = methods_text(
+        dataset, cleaned["flow"], analyses, made, settings["versions"]["epiclust"]
+    )
     write_page(
         task.path("report.html"),
         "report.html",
-        **{"title": title, "private": private, "noun": dataset["rows"], "flow": cleaned["flow"], "analyses": analyses},
+        **{
+            "title": title,
+            "private": private,
+            "noun": dataset["rows"],
+            "flow": cleaned["flow"],
+            "analyses": analyses,
+        },
         **{key: dataset[key] for key in ("synthetic", "description", "credits")},
         findings=_findings(analyses[0], cleaned["flow"], dataset["rows"]),
         notes=_notes(task, files, places, rows, private),
@@ -59,7 +96,10 @@ def run(task: Task) -> None:
 
 
 def _sections(items: list[dict[str, Any]], titles: dict[str, str]) -> list[dict[str, Any]]:
-    sections = [{"title": title, "items": [item for item in items if item["section"] == key]} for key, title in titles.items()]
+    sections = [
+        {"title": title, "items": [item for item in items if item["section"] == key]}
+        for key, title in titles.items()
+    ]
     return [section for section in sections if section["items"]]
 
 
@@ -68,33 +108,61 @@ def _analysis(task: Task, name: str, items: list[dict[str, Any]]) -> dict[str, A
     shutil.copyfile(task.inputs[f"evaluate_{name}"] / "model.npz", task.path(f"models/{name}.npz"))
     evidence = about["evidence"]
     headline = VERDICTS[evidence["verdict"]] if evidence["nulls"] >= FEWEST_NULLS else "Not tested"
-    told = {"name": name, "about": about, "coding": about["coding"], "method": method_title(about), "headline": headline, "sections": _sections(items, _SECTIONS)}
+    told = {
+        "name": name,
+        "about": about,
+        "coding": about["coding"],
+        "method": method_title(about),
+        "headline": headline,
+        "sections": _sections(items, _SECTIONS),
+    }
     return evidence | task.read(f"draw_{name}", "contents")["facts"] | told
 
 
 def _findings(analysis: dict[str, Any], flow: list[dict[str, Any]], noun: str) -> list[str]:
-    findings = [f"{flow[-1]['remaining']:,} {noun} were analysed, of {flow[0]['remaining']:,} rows read. {analysis['reason']}"]
+    findings = [
+        f"{flow[-1]['remaining']:,} {noun} were analysed, of {flow[0]['remaining']:,} rows read. {analysis['reason']}"
+    ]
     if analysis["outliers"] is not None:
-        findings.append(f"{analysis['outliers']:,} of them {'is an outlier' if analysis['outliers'] == 1 else 'are outliers'} within their cluster.")
+        findings.append(
+            f"{analysis['outliers']:,} of them {'is an outlier' if analysis['outliers'] == 1 else 'are outliers'} within their cluster."
+        )
     if bounds := analysis["about"]["bounds"]:
-        findings.append(f"With suppressed values at the ends of their intervals, the clusters agree with these at an adjusted Rand index of {in_words([format(bound['ari'], '.2f') for bound in bounds])}.")
+        findings.append(
+            f"With suppressed values at the ends of their intervals, the clusters agree with these at an adjusted Rand index of {in_words([format(bound['ari'], '.2f') for bound in bounds])}."
+        )
     return findings + analysis["findings"]
 
 
 def _notes(task: Task, files: list[dict[str, Any]], places: Any, rows: int, private: bool) -> list[str]:
-    stored, notes = task.load("clean", "features"), [f"{file['file']}: {note}" for file in files for note in file["notes"]]
+    stored, notes = (
+        task.load("clean", "features"),
+        [f"{file['file']}: {note}" for file in files for note in file["notes"]],
+    )
     unmatched = unmatched_ids(task).groupby(["file", "problem"], sort=False).size()
     if len(unmatched):
-        counts = [f"{count_text(count, 10**9, private)} {problem.replace('this file', file)}" for (file, problem), count in unmatched.items()]
+        counts = [
+            f"{count_text(count, 10**9, private)} {problem.replace('this file', file)}"
+            for (file, problem), count in unmatched.items()
+        ]
         notes.append(f"Ids on one side of a join only: {'; '.join(counts)}. unmatched.csv lists them.")
-    counts_of = {"Gaps that were filled in": task.read("clean", "clean")["imputed"], "Rows with a suppressed value, kept as an interval": int(stored["suppressed"].sum())}
+    counts_of = {
+        "Gaps that were filled in": task.read("clean", "clean")["imputed"],
+        "Rows with a suppressed value, kept as an interval": int(stored["suppressed"].sum()),
+    }
     if places is not None:
         notes += task.read("places", "places")["notes"]
-        counts_of["Rows without a place, which are clustered but not mapped"] = int((~places.placed[stored["rows"]]).sum())
-    return list(dict.fromkeys(notes)) + [f"{what}: {count_text(count, rows, private)}." for what, count in counts_of.items() if count]
+        counts_of["Rows without a place, which are clustered but not mapped"] = int(
+            (~places.placed[stored["rows"]]).sum()
+        )
+    return list(dict.fromkeys(notes)) + [
+        f"{what}: {count_text(count, rows, private)}." for what, count in counts_of.items() if count
+    ]
 
 
-def _map(task: Task, places: Any, ids: pd.Series, analyses: list[dict[str, Any]], private: bool) -> dict[str, Any] | None:
+def _map(
+    task: Task, places: Any, ids: pd.Series, analyses: list[dict[str, Any]], private: bool
+) -> dict[str, Any] | None:
     from epiclust.report.interactive_map import Partition, map_data
 
     partitions = [
@@ -108,6 +176,17 @@ def _map(task: Task, places: Any, ids: pd.Series, analyses: list[dict[str, Any]]
         for one in analyses
     ]
     about, columns = task.read("describe", "variables"), task.load("describe", "variables")["values"].T
-    values = {entry["label"]: column for entry, column in zip(about["variables"], columns, strict=True) if entry["kind"] != "category" and not entry["is_location"]}
+    values = {
+        entry["label"]: column
+        for entry, column in zip(about["variables"], columns, strict=True)
+        if entry["kind"] != "category" and not entry["is_location"]
+    }
     shown = None if private else [f"{ids.name} {key}" for key in ids]
-    return map_data(places.take(task.load("clean", "features")["rows"]), shown, partitions, values, task.settings["layers"], task.settings["dataset"]["tiles"])
+    return map_data(
+        places.take(task.load("clean", "features")["rows"]),
+        shown,
+        partitions,
+        values,
+        task.settings["layers"],
+        task.settings["dataset"]["tiles"],
+    )

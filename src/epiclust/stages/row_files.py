@@ -11,7 +11,10 @@ from epiclust.stages.task import Task
 
 def write_row_files(task: Task, places: Any) -> pd.Series:
     """`places` is the geography of all input rows, if any. Returns the analysed rows' ids, in their stored order."""
-    everyone, rows = pd.read_parquet(task.inputs["clean"] / "ids.parquet"), task.load("clean", "features")["rows"]
+    everyone, rows = (
+        pd.read_parquet(task.inputs["clean"] / "ids.parquet"),
+        task.load("clean", "features")["rows"],
+    )
     key, order = task.read("clean", "clean")["id"], np.argsort(rows)
     ids = everyone["id"].iloc[rows].reset_index(drop=True).rename(key)
     assignments, memberships, outliers, flags = {key: ids}, {key: ids}, [], {}
@@ -20,13 +23,28 @@ def write_row_files(task: Task, places: Any) -> pd.Series:
         flagged = flags[f"{name}.outlier"] = arrays["outliers"]
         assignments[name] = arrays["numbers"]
         if "probabilities" in arrays:
-            memberships |= {f"{name}.p{number}": column.round(6) for number, column in enumerate(arrays["probabilities"].T, 1)}
+            memberships |= {
+                f"{name}.p{number}": column.round(6)
+                for number, column in enumerate(arrays["probabilities"].T, 1)
+            }
             memberships[f"{name}.uncertainty"] = (1 - arrays["probabilities"].max(axis=1)).round(6)
-        found = {"analysis": name, "cluster": arrays["numbers"][flagged], "distance": arrays["distances"][flagged], "features": task.load(f"draw_{name}", "groups")["why"]}
-        outliers.append(pd.DataFrame(found, index=np.flatnonzero(flagged)).sort_values("distance", ascending=False, kind="stable"))
+        found = {
+            "analysis": name,
+            "cluster": arrays["numbers"][flagged],
+            "distance": arrays["distances"][flagged],
+            "features": task.load(f"draw_{name}", "groups")["why"],
+        }
+        outliers.append(
+            pd.DataFrame(found, index=np.flatnonzero(flagged)).sort_values(
+                "distance", ascending=False, kind="stable"
+            )
+        )
     if "compare" in task.inputs:
         consensus = task.load("compare", "consensus")
-        memberships |= {"consensus": consensus["numbers"], "consensus.confidence": consensus["confidence"].round(6)}
+        memberships |= {
+            "consensus": consensus["numbers"],
+            "consensus.confidence": consensus["confidence"].round(6),
+        }
     listed = pd.concat(outliers)
     listed.insert(0, key, ids.to_numpy()[listed.index], allow_duplicates=True)
     write_csv(pd.DataFrame(assignments).iloc[order], task.path("assignments.csv"))
@@ -37,8 +55,14 @@ def write_row_files(task: Task, places: Any) -> pd.Series:
     if len(unmatched := unmatched_ids(task)):
         write_csv(unmatched, task.path("unmatched.csv"))
     if places is not None:
-        clusters = pd.DataFrame({name: assignments[name] for name in task.settings["analyses"]} | flags).convert_dtypes().set_axis(rows)
-        attributes = pd.concat([everyone["id"].rename(key), clusters, everyone["reason"].rename("excluded.because")], axis=1)
+        clusters = (
+            pd.DataFrame({name: assignments[name] for name in task.settings["analyses"]} | flags)
+            .convert_dtypes()
+            .set_axis(rows)
+        )
+        attributes = pd.concat(
+            [everyone["id"].rename(key), clusters, everyone["reason"].rename("excluded.because")], axis=1
+        )
         _write_geodata(task, places, attributes, listed, rows[listed.index])
     return ids
 
@@ -48,7 +72,9 @@ def unmatched_ids(task: Task) -> pd.DataFrame:
     return pd.read_parquet(path) if path.exists() else pd.DataFrame(columns=["id", "file", "problem"])
 
 
-def _write_geodata(task: Task, places: Any, attributes: pd.DataFrame, outliers: pd.DataFrame, outlier_rows: np.ndarray) -> None:
+def _write_geodata(
+    task: Task, places: Any, attributes: pd.DataFrame, outliers: pd.DataFrame, outlier_rows: np.ndarray
+) -> None:
     from epiclust.report.geopackage import write_shapes
     from epiclust.spatial.projection import DEGREES, Frame
 
@@ -58,6 +84,8 @@ def _write_geodata(task: Task, places: Any, attributes: pd.DataFrame, outliers: 
         xy = places.xy[outlier_rows]
         axes = ("longitude", "latitude") if places.crs else ("x_metres", "y_metres")
         where = Frame("The outliers", places.crs).to(DEGREES, xy).round(6) if places.crs else xy
-        visits = outliers.loc[:, ~outliers.columns.duplicated()].assign(**dict(zip(axes, where.T, strict=True)))
+        visits = outliers.loc[:, ~outliers.columns.duplicated()].assign(
+            **dict(zip(axes, where.T, strict=True))
+        )
         write_csv(visits, task.path("field_visits.csv"))
         write_shapes(task.path("field_visits.gpkg"), "field_visits", visits, shapes[outlier_rows], places.crs)

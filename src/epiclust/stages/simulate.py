@@ -10,6 +10,21 @@ from epiclust.stages.task import Task
 def run(task: Task) -> None:
     settings, start = task.settings, time.perf_counter()
     replicates = range(settings["first"], settings["stop"])
-    scores = spread(lambda replicate: score_replicate(settings["geometry"], replicate, settings["seed"], **settings["design"]), replicates, settings["geometry"])
-    task.write("scores", [{"geometry": settings["geometry"], "replicate": replicate, **row} for replicate, row in zip(replicates, scores, strict=True)])
-    print(f"{len(replicates)} data sets in {time.perf_counter() - start:.1f} s on {thread_count()} threads", flush=True)
+    scores = spread(
+        lambda replicate: score_replicate(
+            settings["geometry"], replicate, settings["seed"], **settings["design"]
+        ),
+        replicates,
+        settings["geometry"],
+    )
+    task.write(
+        "scores",
+        [
+            {"geometry": settings["geometry"], "replicate": replicate, **row}
+            for replicate, row in zip(replicates, scores, strict=True)
+        ],
+    )
+    print(
+        f"{len(replicates)} data sets in {time.perf_counter() - start:.1f} s on {thread_count()} threads",
+        flush=True,
+    )

@@ -10,6 +10,15 @@ def run(task: Task) -> None:
     x, weights = stored["x"], stored["weights"]
     som = train_som(x, weights, task.settings["seed"], **task.settings["som"])
     quality = describe_som(som, x, weights)
-    task.save("som", codebook=som.codebook, positions=som.positions, u_matrix=quality.u_matrix, hits=quality.hits, units=quality.units)
-    figures = {name: getattr(quality, name) for name in ("quantisation_error", "topographic_error", "suggested_k")}
+    task.save(
+        "som",
+        codebook=som.codebook,
+        positions=som.positions,
+        u_matrix=quality.u_matrix,
+        hits=quality.hits,
+        units=quality.units,
+    )
+    figures = {
+        name: getattr(quality, name) for name in ("quantisation_error", "topographic_error", "suggested_k")
+    }
     task.write("som", {"shape": som.shape, "grid": som.grid, "rule": task.settings["som"]["rule"], **figures})

@@ -5,8 +5,14 @@ from epiclust.stages.task import Task
 
 
 def save_places(task: Task, places: Geography, **about: object) -> None:
-    shapes = {"rows": places.shapes, "backdrop": places.backdrop} | {f"layer_{name}": layer for name, layer in places.layers.items()}
-    task.save("places", xy=places.xy, **{name: pack_shapes(array) for name, array in shapes.items() if array is not None})
+    shapes = {"rows": places.shapes, "backdrop": places.backdrop} | {
+        f"layer_{name}": layer for name, layer in places.layers.items()
+    }
+    task.save(
+        "places",
+        xy=places.xy,
+        **{name: pack_shapes(array) for name, array in shapes.items() if array is not None},
+    )
     task.write("places", {"crs": places.crs, "layers": list(places.layers), **about})
 
 

@@ -20,7 +20,10 @@ def run(task: Task) -> None:
     settings, design = task.settings, task.settings["design"]
     methods, exhibits = design["methods"], Exhibits(task.output, synthetic=True)
     shards = pd.DataFrame([row for role in task.inputs for row in task.read(role, "scores")])
-    by_geometry = {geometry: shards[shards["geometry"] == geometry].sort_values("replicate") for geometry in settings["geometries"]}
+    by_geometry = {
+        geometry: shards[shards["geometry"] == geometry].sort_values("replicate")
+        for geometry in settings["geometries"]
+    }
     scores = pd.concat(by_geometry.values())
     exhibits.text(
         "study",
@@ -28,16 +31,44 @@ def run(task: Task) -> None:
         f"in {design['variables']} variables, at a separation index of {design['separation']:g}. Every method was told the number of clusters.",
     )
     wins, summary = (
-        pd.DataFrame([{"geometry": geometry, **row} for geometry, rows in by_geometry.items() for row in table(rows[methods].to_numpy(), methods)])
+        pd.DataFrame(
+            [
+                {"geometry": geometry, **row}
+                for geometry, rows in by_geometry.items()
+                for row in table(rows[methods].to_numpy(), methods)
+            ]
+        )
         for table in (pairwise_wins, score_summary)
     )
     shown = wins[["geometry", "method", "against"]].rename(columns=str.capitalize)
     for outcome in ("wins", "ties", "losses"):
-        shown[outcome.capitalize()] = [interval(*100 * row, "%") for row in wins[[outcome, f"{outcome}_low", f"{outcome}_high"]].to_numpy()]
-    exhibits.table("study", "wins", wins, "How often one method is nearer the truth than another", "Shares of the data sets, with 95% Monte Carlo intervals.", shown)
-    exhibits.table("study", "ari", summary, "Adjusted Rand index with the truth", "The mean with its 95% Monte Carlo interval, and percentiles.")
+        shown[outcome.capitalize()] = [
+            interval(*100 * row, "%")
+            for row in wins[[outcome, f"{outcome}_low", f"{outcome}_high"]].to_numpy()
+        ]
+    exhibits.table(
+        "study",
+        "wins",
+        wins,
+        "How often one method is nearer the truth than another",
+        "Shares of the data sets, with 95% Monte Carlo intervals.",
+        shown,
+    )
+    exhibits.table(
+        "study",
+        "ari",
+        summary,
+        "Adjusted Rand index with the truth",
+        "The mean with its 95% Monte Carlo interval, and percentiles.",
+    )
     exhibits.table(None, "scores", scores)
-    exhibits.figure("study", "ari", plots.score_boxes(scores, methods), "Agreement with the truth", "Boxes span the quartiles, and whiskers the 5th to the 95th percentile.")
+    exhibits.figure(
+        "study",
+        "ari",
+        plots.score_boxes(scores, methods),
+        "Agreement with the truth",
+        "Boxes span the quartiles, and whiskers the 5th to the 95th percentile.",
+    )
     _illustrations(exhibits, settings["geometries"], methods, settings["seed"])
     exhibits.close()
     write_plain_page(task.output, f"Simulation: {task.dataset.partition('.')[2]}", synthetic=True)
@@ -45,15 +76,37 @@ def run(task: Task) -> None:
 
 def _illustrations(exhibits: Exhibits, geometries: list[str], methods: list[str], seed: int) -> None:
     rng = np.random.default_rng(seed)
-    drawn = {geometry.capitalize(): generate(geometry, rng, separation=0.05, variables=2) for geometry in geometries}
+    drawn = {
+        geometry.capitalize(): generate(geometry, rng, separation=0.05, variables=2)
+        for geometry in geometries
+    }
     figure = plots.labelled_planes({title: (data.x, data.labels) for title, data in drawn.items()})
-    exhibits.figure("study", "geometries", figure, "The geometries", "Illustrations in two variables, at a separation index of 0.05.")
-    shapes = [((0, 0), [[9, 0], [0, 0.15]], 200), ((-1.5, 2.6), [[0.25, 0], [0, 0.25]], 80), ((3.5, 4), [[1.5, 1.1], [1.1, 1.5]], 140)]
+    exhibits.figure(
+        "study",
+        "geometries",
+        figure,
+        "The geometries",
+        "Illustrations in two variables, at a separation index of 0.05.",
+    )
+    shapes = [
+        ((0, 0), [[9, 0], [0, 0.15]], 200),
+        ((-1.5, 2.6), [[0.25, 0], [0, 0.25]], 80),
+        ((3.5, 4), [[1.5, 1.1], [1.1, 1.5]], 140),
+    ]
     x = np.vstack([rng.multivariate_normal(*shape) for shape in shapes])
     truth = np.repeat(np.arange(3), [size for *_, size in shapes])
     panels = {"True clusters": (x, truth)}
     for method in methods:
         labels = Procedure(method, (3,), seed=seed).fit(x, np.ones(len(x)))[3].labels
-        panels[f"{METHODS[method].title}\nARI {adjusted_rand(truth, labels):.2f}"] = (x, np.r_[match_clusters(truth, labels), -1][labels])
+        panels[f"{METHODS[method].title}\nARI {adjusted_rand(truth, labels):.2f}"] = (
+            x,
+            np.r_[match_clusters(truth, labels), -1][labels],
+        )
     caption = "An illustration, made to have three clusters of unequal volume and shape."
-    exhibits.figure("study", "methods", plots.labelled_planes(panels), "What each method makes of unequal clusters", caption)
+    exhibits.figure(
+        "study",
+        "methods",
+        plots.labelled_planes(panels),
+        "What each method makes of unequal clusters",
+        caption,
+    )

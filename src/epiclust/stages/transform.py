@@ -12,6 +12,12 @@ def run(task: Task) -> None:
     levels = {name: about["levels"][name] for name in names}
     codes = fit_coding(values, weights, levels, task.settings)
     x, blocks = apply_coding(values, codes)
-    design = {part: stored[f"design_{part}"][stored["rows"]] for part in ("strata", "units") if f"design_{part}" in stored}
+    design = {
+        part: stored[f"design_{part}"][stored["rows"]]
+        for part in ("strata", "units")
+        if f"design_{part}" in stored
+    }
     task.save("matrix", x=x, weights=weights, blocks=blocks, **design)
-    task.write("coding", {"settings": task.settings, "positions": positions, "levels": levels, "codes": codes})
+    task.write(
+        "coding", {"settings": task.settings, "positions": positions, "levels": levels, "codes": codes}
+    )

@@ -43,7 +43,10 @@ class View:
         self.task, self.private = task, task.settings["rows"] == "people"
         self.noun = task.settings["rows"]
         self.about = task.read("describe", "variables")
-        self.described = Described([Variable(**fields) for fields in self.about["variables"]], task.load("describe", "variables")["values"])
+        self.described = Described(
+            [Variable(**fields) for fields in self.about["variables"]],
+            task.load("describe", "variables")["values"],
+        )
         self.weights: Floats = task.load("clean", "features")["weights"]
         self._analyses: dict[str, Analysis] = {}
 
@@ -56,7 +59,14 @@ class View:
             settings, role = self.task.settings, f"evaluate_{name}"
             about, arrays = self.task.read(role, "evaluation"), dict(self.task.load(role, "partition"))
             primary = None if name == settings["primary"] else self.analysis(settings["primary"]).groups
-            groups = name_groups(arrays["numbers"], self.described, about["features"], self.weights, settings["names"][name], primary)
+            groups = name_groups(
+                arrays["numbers"],
+                self.described,
+                about["features"],
+                self.weights,
+                settings["names"][name],
+                primary,
+            )
             self._analyses[name] = Analysis(name, about, arrays, groups)
         return self._analyses[name]
 
@@ -68,7 +78,9 @@ class View:
 
     def tellable(self, names: list[str], private: bool) -> list[str]:
         """The mean location of people who share an address would be that address."""
-        return [name for name in dict.fromkeys(names) if not (private and self.described[name][0].is_location)]
+        return [
+            name for name in dict.fromkeys(names) if not (private and self.described[name][0].is_location)
+        ]
 
     @property
     def headline_outcome(self) -> str | None:
