@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,3 +12,26 @@ def data_dir():
     if not folder:
         pytest.skip("EPICLUST_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def browse():
+    """Opens a file in headless Chromium. The test fails on any console error, dialog or network request."""
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    troubles = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
+        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+        page.on("pageerror", troubles.append)
+        page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or troubles.append(request.url))
+
+        def open_file(path):
+            page.goto(path.as_uri())
+            return page
+
+        yield open_file
+    assert not troubles

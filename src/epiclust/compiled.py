@@ -8,15 +8,17 @@ for that of the kernels it imports, outside the (perhaps read-only) install, and
 import hashlib
 import os
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numba
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
 
+_LONGEST_WAIT_SECONDS = 30
 _folders: dict[str, Path] = {}
 
 
@@ -51,7 +53,10 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     load_or_compile = dispatcher.compile
 
     def compile_once(signature: Any) -> Any:
-        with global_compiler_lock, FileLock(folder / "lock", is_singleton=True):
+        with global_compiler_lock, ExitStack() as held:
+            # A suspended job keeps its lock. numba writes its cache atomically, so going ahead is safe.
+            with suppress(Timeout):
+                held.enter_context(FileLock(folder / "lock", is_singleton=True).acquire(_LONGEST_WAIT_SECONDS))
             return load_or_compile(signature)
 
     dispatcher.compile = compile_once

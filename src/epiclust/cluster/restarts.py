@@ -42,7 +42,8 @@ class Strategy:
 
     def usual_starts(self, rows: int) -> int:
         """A few distinct rows, such as patterns of flags, have many poor optima and cost little to search."""
-        return SEARCH_STARTS * (4 if rows <= _FEW_ROWS else 1) if self.search else PLAIN_STARTS
+        is_cheap = rows <= _FEW_ROWS and self.adapt is None
+        return SEARCH_STARTS * (4 if is_cheap else 1) if self.search else PLAIN_STARTS
 
 
 class Rows:

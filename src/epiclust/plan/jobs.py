@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from epiclust.plan.fingerprints import code_fingerprint, digest
 
 INTERMEDIATE = "intermediate"
-ALL_CORES = 8
+# Half of the usual `--cores 8`, so that one job can import and read while another computes.
+SEVERAL = 4
 
 
 class Stage(NamedTuple):
@@ -28,19 +29,19 @@ STAGES = {
     "transform": Stage(memory=(500, 5), group="prepare"),
     "describe": Stage(group="prepare"),
     "som": Stage(threads=2, minutes=(10, 0.1)),
-    "cluster": Stage(threads=ALL_CORES, memory=(1500, 12), minutes=(15, 0.3)),
-    "resample": Stage(threads=ALL_CORES, memory=(2000, 8), minutes=(30, 0.1)),
-    "evaluate": Stage(threads=ALL_CORES, memory=(2000, 12), minutes=(30, 0.2)),
-    "nearness": Stage(threads=ALL_CORES, memory=(2000, 8), minutes=(20, 0.1)),
+    "cluster": Stage(threads=SEVERAL, memory=(1500, 12), minutes=(15, 0.3)),
+    "resample": Stage(threads=SEVERAL, memory=(2000, 8), minutes=(30, 0.1)),
+    "evaluate": Stage(threads=SEVERAL, memory=(2000, 12), minutes=(30, 0.2)),
+    "nearness": Stage(threads=SEVERAL, memory=(2000, 8), minutes=(20, 0.1)),
     "autocorrelation": Stage(memory=(2000, 8), group="present"),
     "draw": Stage(group="present"),
     "map": Stage(group="present"),
     "compare": Stage(group="present"),
     "report": Stage(group="present"),
     "assign": Stage(threads=2),
-    "simulate": Stage(threads=ALL_CORES, memory=(1000, 0), minutes=(10, 1)),
+    "simulate": Stage(threads=SEVERAL, memory=(1000, 0), minutes=(10, 1)),
     "summarise_simulation": Stage(local=True),
-    "time_methods": Stage(threads=ALL_CORES, memory=(1500, 12), minutes=(20, 1)),
+    "time_methods": Stage(threads=SEVERAL, memory=(1500, 12), minutes=(20, 1)),
 }
 
 

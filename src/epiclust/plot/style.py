@@ -51,8 +51,9 @@ matplotlib.rcParams.update(
         "legend.frameon": False,
         "figure.dpi": 150,
         "savefig.dpi": 200,
-        "pdf.fonttype": 42,
-        "pdf.compression": 3,
+        # Text stays editable, and the same figure is the same file.
+        "svg.fonttype": "none",
+        "svg.hashsalt": "epiclust",
         # A dollar sign in a label is text, not the start of mathematics.
         "text.parse_math": False,
         **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
@@ -99,7 +100,7 @@ def cluster_legend(
 
 
 def save(figure: Figure, png: Path, preview: Path | None, synthetic: bool) -> tuple[int, int]:
-    """Write the PNG, a PDF beside it and a small copy for the report. Returns the size in pixels."""
+    """Write the PNG, an SVG beside it and a small copy for the report. Returns the size in pixels."""
     if synthetic:
         margin = 0.16 / figure.get_figheight()
         figure.text(
@@ -120,7 +121,7 @@ def save(figure: Figure, png: Path, preview: Path | None, synthetic: bool) -> tu
         image = Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")  # type: ignore[attr-defined]
         # The layout is the slow part of drawing, and is already done.
         figure.set_layout_engine(None)
-        figure.savefig(png.with_suffix(".pdf"), metadata={"CreationDate": None})
+        figure.savefig(png.with_suffix(".svg"), metadata={"Date": None})
     image.save(png, compress_level=2, dpi=(figure.dpi, figure.dpi))
     if preview:
         image.save(preview, quality=85, method=1)

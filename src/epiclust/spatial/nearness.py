@@ -20,16 +20,19 @@ FEWEST_PLACES, MOST_PLACES = 20, 5_000
 CONDITIONED_ON = 15
 LIKELIHOOD_ROWS = 600
 LEAST_NUGGET = 0.001
+GAUSSIAN = -1
 
 
 class Matern(NamedTuple):
-    """A correlation function of smoothness `order` + ½. `reach` is in units of the map's diagonal."""
+    """A correlation function of smoothness `order` + ½, or Gaussian. `reach` is in units of the map's diagonal."""
 
     order: int
     reach: float
     nugget: float
 
     def between(self, distances: Floats) -> Floats:
+        if self.order == GAUSSIAN:
+            return (1 - self.nugget) * np.exp(-((distances / self.reach) ** 2) / 2)
         r = distances * (np.sqrt(2 * self.order + 1) / self.reach)
         return (1 - self.nugget) * (1 + r * ((self.order > 0) + r * (self.order > 1) / 3)) * np.exp(-r)
 
@@ -37,7 +40,7 @@ class Matern(NamedTuple):
 CANDIDATES = [Matern(0, 1.0, 1.0)] + [
     Matern(*values)
     for values in product(
-        (0, 1, 2), 2.0 ** np.arange(-8, 1), (LEAST_NUGGET, 0.01, 0.04, 0.12, 0.3, 0.55, 0.8)
+        (0, 1, 2, GAUSSIAN), 2.0 ** np.arange(-8, 1), (LEAST_NUGGET, 0.01, 0.04, 0.12, 0.3, 0.55, 0.8)
     )
 ]
 

@@ -1,0 +1,6 @@
+usage:
+  mandatory-flags:
+    desc: Install the package first (`pip install .`), into the environment that runs Snakemake.
+  software-stack-deployment:
+    conda: true
+  report: true
