@@ -17,7 +17,7 @@ from epiclust.spatial.nearness import compare_nearness
 METRES = "EPSG:26916"
 FEATURES, CLUSTERS, OUTLIER_SHARE, LEVEL = 4, 4, 0.03, 0.05
 PLANTED, PLANTED_WITHIN, PLANTED_SHIFT = 20, 500, 4.0
-# None of these covariances is among those that the test fits.
+# The test has Gaussian covariances among its candidates, but not these scales, nor a sum of two.
 FIELDS = {
     "smooth (Gaussian, 5 km)": lambda d: 0.98 * np.exp(-((d / 5_000) ** 2)),
     "very smooth (Gaussian, 12 km)": lambda d: 0.995 * np.exp(-((d / 12_000) ** 2)),

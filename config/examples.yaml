@@ -4,7 +4,7 @@ datasets:
     title: Blood lead and the age of housing in an invented city
     description: >-
       2,605 areas with the 16 dimensions of Oyana (2010). Four kinds of neighbourhood were planted,
-      and 20 areas by the lake with more lead than their housing suggests.
+      and 12 areas by the lake with more lead than their housing suggests.
     synthetic: true
     rows: places
     id: area

@@ -30,38 +30,64 @@ MAY_IMPORT = {
 }
 
 
-@pytest.mark.parametrize("package", sorted(path.parent.name for path in ROOT.glob("src/epiclust/*/__init__.py")))
+@pytest.mark.parametrize(
+    "package", sorted(path.parent.name for path in ROOT.glob("src/epiclust/*/__init__.py"))
+)
 def test_imports_run_one_way(package):
     for path in (ROOT / "src/epiclust" / package).glob("*.py"):
         own, libraries = imports_of(f"epiclust.{package}.{path.stem}")
-        assert {name.split(".")[1] for name in own if name.count(".") > 1} <= {package, *MAY_IMPORT[package].split()}, path
+        assert {name.split(".")[1] for name in own if name.count(".") > 1} <= {
+            package,
+            *MAY_IMPORT[package].split(),
+        }, path
         assert "snakemake" not in libraries, path
         assert package == "estimators" or "sklearn" not in libraries, path
         assert package != "cluster" or not {"pandas", "pydantic"} & libraries, path
 
 
 def test_the_workflow_passes_snakemakes_lint(tmp_path):
-    done = subprocess.run([sys.executable, "-m", "snakemake", "--lint", "-s", ROOT / "Snakefile", "-d", tmp_path], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "snakemake", "--lint", "-s", ROOT / "Snakefile", "-d", tmp_path],
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stderr
 
 
 def test_a_wheel_runs_as_a_module_of_another_workflow(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
+    )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     assert (tmp_path / "site/epiclust/py.typed").exists()
     assert (tmp_path / "site/epiclust/bundled/config/studies/nhanes_ffq.yaml").exists()
-    (snakefile,) = re.findall(r"```snakemake\n(.*?)```", (ROOT / "docs/clusters.md").read_text(encoding="utf-8"), re.DOTALL)
+    (snakefile,) = re.findall(
+        r"```snakemake\n(.*?)```", (ROOT / "docs/clusters.md").read_text(encoding="utf-8"), re.DOTALL
+    )
     (tmp_path / "Snakefile").write_text(snakefile)
     (tmp_path / "my.yaml").write_text(yaml.safe_dump({"datasets": {"d": entry(tmp_path)}}))
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "NUMBA_CACHE_DIR": str(tmp_path / "compiled")}
-    done = subprocess.run([sys.executable, "-m", "snakemake", "--cores", "2"], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    environment = os.environ | {
+        "PYTHONPATH": str(tmp_path / "site"),
+        "NUMBA_CACHE_DIR": str(tmp_path / "compiled"),
+    }
+    done = subprocess.run(
+        [sys.executable, "-m", "snakemake", "--cores", "2"],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stderr
     assert "epiclust_cluster" in rules_run(done.stderr)
     assert (tmp_path / "results/d/report.html").exists()
 
 
 def test_links_in_the_docs_lead_somewhere():
-    links = [(page, link) for page in [*ROOT.glob("*.md"), *ROOT.glob("[cd]o*/**/*.md")] for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))]
+    links = [
+        (page, link)
+        for page in [*ROOT.glob("*.md"), *ROOT.glob("[cd]o*/**/*.md")]
+        for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
     assert len(links) > 20
     assert not [(page.name, link) for page, link in links if not (page.parent / link).exists()]
 

@@ -56,7 +56,9 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         with global_compiler_lock, ExitStack() as held:
             # A suspended job keeps its lock. numba writes its cache atomically, so going ahead is safe.
             with suppress(Timeout):
-                held.enter_context(FileLock(folder / "lock", is_singleton=True).acquire(_LONGEST_WAIT_SECONDS))
+                held.enter_context(
+                    FileLock(folder / "lock", is_singleton=True).acquire(_LONGEST_WAIT_SECONDS)
+                )
             return load_or_compile(signature)
 
     dispatcher.compile = compile_once

@@ -60,4 +60,4 @@ def _collect(results: Iterator[Result], count: int, progress: str | None) -> lis
         return list(results)
     from tqdm import tqdm
 
-    return list(tqdm(results, progress, count, leave=False, delay=5, mininterval=2))
+    return list(tqdm(results, progress, count, leave=False, delay=10, mininterval=5))

@@ -32,10 +32,18 @@ def test_help_imports_nothing_heavy():
 
 def test_init_guesses_a_survey(tmp_path):
     rng = np.random.default_rng(0)
-    table = three_groups().assign(lon=rng.uniform(4, 5, 90), lat=rng.uniform(50, 51, 90), survey_weight=rng.uniform(1, 9, 90), same=1)
-    table.assign(**{"no": [1, 2] * 44 + [7, 9], "a: b #c": rng.random(90)}).to_excel(tmp_path / "my table.xlsx", index=False)
+    table = three_groups().assign(
+        lon=rng.uniform(4, 5, 90), lat=rng.uniform(50, 51, 90), survey_weight=rng.uniform(1, 9, 90), same=1
+    )
+    table.assign(**{"no": [1, 2] * 44 + [7, 9], "a: b #c": rng.random(90)}).to_excel(
+        tmp_path / "my table.xlsx", index=False
+    )
     dataset = initialised(tmp_path, "my table.xlsx")
-    assert (dataset["id"], dataset["rows"], dataset["survey"]) == ("id", "people", {"weight": "survey_weight"})
+    assert (dataset["id"], dataset["rows"], dataset["survey"]) == (
+        "id",
+        "people",
+        {"weight": "survey_weight"},
+    )
     assert dataset["geometry"] == {"longitude": "lon", "latitude": "lat"}
     assert set(dataset["features"]) == {"a", "b", "c", "group", "no", "a: b #c"}
     assert dataset["variables"] == {"no": {"missing": [7, 9]}}
@@ -46,15 +54,26 @@ def test_init_finds_the_key_to_a_shapefile(tmp_path):
     three_groups().rename(columns={"id": "code"}).to_csv(tmp_path / "t.csv", index=False)
     write_squares(tmp_path / "s.shp", three_groups()["id"][::-1])
     dataset = initialised(tmp_path, "s.shp", "t.csv")
-    assert (dataset["id"], dataset["rows"], dataset["geometry"]) == ("code", "places", {"path": "s.shp", "id": "id"})
+    assert (dataset["id"], dataset["rows"], dataset["geometry"]) == (
+        "code",
+        "places",
+        {"path": "s.shp", "id": "id"},
+    )
 
 
 def test_init_on_real_files(tmp_path, data_dir):
-    chicago = initialised(tmp_path, data_dir / "chicago/Chicago_Health_Statistics.csv", data_dir / "chicago/Boundaries - Community Areas (current).geojson")
+    chicago = initialised(
+        tmp_path,
+        data_dir / "chicago/Chicago_Health_Statistics.csv",
+        data_dir / "chicago/Boundaries - Community Areas (current).geojson",
+    )
     assert (chicago["id"], chicago["rows"]) == ("Community Area", "places")
     (tmp_path / "my.yaml").unlink()
     nhanes = initialised(tmp_path, *(data_dir / f"nhanes/{name}.xpt" for name in ("DEMO_J", "BMX_J")))
-    assert (nhanes["id"], nhanes["survey"]) == ("SEQN", {"weight": "WTMEC2YR", "strata": "SDMVSTRA", "units": "SDMVPSU"})
+    assert (nhanes["id"], nhanes["survey"]) == (
+        "SEQN",
+        {"weight": "WTMEC2YR", "strata": "SDMVSTRA", "units": "SDMVPSU"},
+    )
 
 
 def test_check_lists_every_problem(tmp_path, capsys):
@@ -79,17 +98,31 @@ def test_a_model_of_the_first_format_still_opens(tmp_path):
     table = three_groups(seed=5)
     table.assign(c=table["c"].mask(table.index == 0)).to_csv(tmp_path / "later.csv", index=False)
     assert main(["assign", str(ROOT / "tests/fixtures/model_format_1.npz"), "later.csv"]) == 0
-    assert pd.read_csv(tmp_path / "assigned/assignments.csv")["main"].tolist() == (table["group"] + 1).tolist()
+    assert (
+        pd.read_csv(tmp_path / "assigned/assignments.csv")["main"].tolist() == (table["group"] + 1).tolist()
+    )
 
 
 def test_the_tutorial(tmp_path):
     """Its shell blocks are run in order, and each YAML block replaces my.yaml."""
     printed = ""
-    for language, block in re.findall(r"```(sh|yaml|python)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL):
+    for language, block in re.findall(
+        r"```(sh|yaml|python)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL
+    ):
         if language == "yaml":
             (tmp_path / "my.yaml").write_text(block, encoding="utf-8")
-        commands = {"sh": [["-m", *shlex.split(line)] for line in block.splitlines()], "python": [["-c", block]]}.get(language, [])
-        printed += "".join(subprocess.check_output([sys.executable, *command], text=True) for command in commands)
+        commands = {
+            "sh": [["-m", *shlex.split(line)] for line in block.splitlines()],
+            "python": [["-c", block]],
+        }.get(language, [])
+        printed += "".join(
+            subprocess.check_output([sys.executable, *command], text=True) for command in commands
+        )
     assert "results/clinic/report.html\n  main: Supported" in printed
-    assert json.loads((tmp_path / "results/clinic/summary.json").read_text(encoding="utf-8"))["analyses"]["main"]["k"] == 3
+    assert (
+        json.loads((tmp_path / "results/clinic/summary.json").read_text(encoding="utf-8"))["analyses"][
+            "main"
+        ]["k"]
+        == 3
+    )
     assert len(pd.read_csv(tmp_path / "assigned/assignments.csv")) > 500

@@ -94,9 +94,10 @@ def test_frequencies_equal_cdcs_conversion(data_dir):
         "FFQ0120": 120,
         "FFQ0127": 127,
     }
+    # Its table cuts frequencies to two decimals, so that 0.028 is 0.02.
     for item, number in numbers.items():
         answered = answers.frame[item].to_numpy() < 88
         assert answered.sum() > 5000
         np.testing.assert_allclose(
-            ours[item][answered], theirs[number][answered].fillna(0), atol=0.0051, err_msg=item
+            ours[item][answered], theirs[number][answered].fillna(0), atol=0.0081, err_msg=item
         )

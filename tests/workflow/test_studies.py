@@ -9,7 +9,9 @@ from epiclust.plan.workflow import Plan
 
 
 @pytest.fixture
-def study(data_dir, tmp_path):
+def study(data_dir, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
     def run(name, **changes):
         dataset = {"like": name, "evidence": NO_EVIDENCE | {"spatial_nulls": 19}, **changes}
         plan = Plan({"data_dir": str(data_dir), "datasets": {"d": dataset}}, [], remember=False)
@@ -24,12 +26,18 @@ def study(data_dir, tmp_path):
 
 def test_nhanes_1999(study):
     found = study("nhanes_1999")
-    assert found.flow[["removed", "remaining"]].to_numpy()[1:4].tolist() == [[5085, 4880], [436, 4444], [205, 4239]]
+    assert found.flow[["removed", "remaining"]].to_numpy()[1:4].tolist() == [
+        [5085, 4880],
+        [436, 4444],
+        [205, 4239],
+    ]
     assert len(found.assignments) == 3264
     cotinine = found.tables["classes.profiles"].query("variable == 'LBXCOT'")["mean"].to_numpy()
     smokers = found.tables["classes.profiles"].query("label == 'Smoking: daily'")["mean"].to_numpy()
     assert np.corrcoef(cotinine, smokers)[0, 1] > 0.9
-    assert found.tables["main.coding"].set_index("feature")["percent_flagged"]["Carotene (RE)"] == pytest.approx(20, abs=0.5)
+    assert found.tables["main.coding"].set_index("feature")["percent_flagged"][
+        "Carotene (RE)"
+    ] == pytest.approx(20, abs=0.5)
 
 
 def test_nhanes_2017(study):
@@ -76,5 +84,7 @@ def test_derbyshire(study):
 
 
 def test_idefics_says_where_to_get_its_file(study):
-    with pytest.raises(ValueError, match=r"no file at .*idefics/children.csv.*Get it from the IDEFICS consortium"):
+    with pytest.raises(
+        ValueError, match=r"no file at .*idefics/children.csv.*Get it from the IDEFICS consortium"
+    ):
         study("idefics")

@@ -8,15 +8,27 @@ ODD = "=1+1 </script><script>alert(1)</script> \"q\" 'q' $x^$ {k} ;touch made; $
 
 
 def test_odd_names_are_harmless(tmp_path, browse):
-    table = three_groups().assign(b=lambda rows: -rows["b"], kind=lambda rows: rows["group"].map({0: "@cmd", 1: "_x", 2: ODD}))
+    table = three_groups().assign(
+        b=lambda rows: -rows["b"], kind=lambda rows: rows["group"].map({0: "@cmd", 1: "_x", 2: ODD})
+    )
     table.loc[0, "id"] = ODD
     write_squares(tmp_path / "areas.gpkg", table["id"])
     (folder := tmp_path / "my dönnées {x} $HOME; 'q'").mkdir()
     dataset = entry(
         folder,
         table.rename(columns={"a": ODD}),
-        **{"path": str(folder / "table.csv"), "features": [ODD, "b", "c"], "rows": "places", "geometry": "areas.gpkg"},
-        **{"title": ODD, "description": ODD, "cross_tables": ["kind"], "layers": {"edge": {"path": "areas.gpkg", "kind": "boundary", "label": ODD}}},
+        **{
+            "path": str(folder / "table.csv"),
+            "features": [ODD, "b", "c"],
+            "rows": "places",
+            "geometry": "areas.gpkg",
+        },
+        **{
+            "title": ODD,
+            "description": ODD,
+            "cross_tables": ["kind"],
+            "layers": {"edge": {"path": "areas.gpkg", "kind": "boundary", "label": ODD}},
+        },
         filters=[{"drop": f"`{ODD}` > 29.5", "reason": ODD}],
         analyses={"main": {"k": 3, "names": {1: ODD}}},
     )
@@ -27,7 +39,12 @@ def test_odd_names_are_harmless(tmp_path, browse):
     assert page.inner_text("h1") == ODD
     assert ODD in page.inner_text("#map-legend")
     assert "&lt;script&gt;" in (results / "figures/main.map_clusters.svg").read_text(encoding="utf-8")
-    cells = [cell for path in results.rglob("*.csv") for row in csv.reader(path.read_text(encoding="utf-8").splitlines()) for cell in row]
+    cells = [
+        cell
+        for path in results.rglob("*.csv")
+        for row in csv.reader(path.read_text(encoding="utf-8").splitlines())
+        for cell in row
+    ]
     assert f"'{ODD}" in cells
     assert not [cell for cell in cells if cell.startswith(("=", "@", "+"))]
     assert load_results(results).tables["main.profiles"].query("variable == 'b'")["mean"].max() < 0

@@ -1,6 +1,7 @@
 """Gaussian mixtures under the 14 covariance models, chosen by BIC or ICL."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,9 @@ from epiclust.parallel import spread
 
 DEFAULT_STARTS = 12
 RESAMPLE_STARTS = 3
+# In data without clusters, a free variance often collapses onto a spike of zeros. A shared one cannot, so
+# such data still give a partition to compare with.
+FALLBACK = "EEI"
 
 
 def fit(
@@ -41,13 +45,25 @@ def fit(
     criterion: str = "bic",
     prior: bool = False,
     starts: int | None = None,
+    fallback: str | None = None,
 ) -> dict[int, Fit]:
     """For each k, the best of `models`. A k at which every model is singular or collapsed is left out.
 
     The model holds `proportions`, `means` (k × d), and `covariances` (k × d × d) or, if they are diagonal,
-    `variances` (k × d).
+    `variances` (k × d). With a `fallback`, that model is tried at each k that would be left out.
     """
-    return fit_with_table(x, ks, weights, seed, models, criterion, prior, starts)[0]
+
+    def fits_of(counts: Sequence[int], names: str | Sequence[str]) -> dict[int, Fit]:
+        return fit_with_table(x, counts, weights, seed, names, criterion, prior, starts)[0]
+
+    if fallback is None:
+        return fits_of(ks, models)
+    fits: dict[int, Fit] = {}
+    for names in (models, [fallback]):
+        if wanted := [k for k in ks if k not in fits]:
+            with suppress(InputError):
+                fits |= fits_of(wanted, names)
+    return fits
 
 
 def fit_with_table(
@@ -105,7 +121,11 @@ def fit_with_table(
             model,
             found[leader] | {"model": name, "table": table},
             shares,
-            resample_options={"models": [name], "starts": min(starts or RESAMPLE_STARTS, RESAMPLE_STARTS)},
+            resample_options={
+                "models": [name],
+                "starts": min(starts or RESAMPLE_STARTS, RESAMPLE_STARTS),
+                "fallback": FALLBACK,
+            },
         ), table
 
     sample = Sample(rows, totals, [name for _, name in tasks], prior)

@@ -29,6 +29,9 @@ def json_schema() -> dict[str, Any]:
     for definition in schema["$defs"].values():
         # An entry that is `like` another may leave out anything, and remove anything with null.
         definition.pop("required", None)
+        for setting in definition["properties"].values():
+            if isinstance(entries := setting.get("additionalProperties"), dict):
+                setting["additionalProperties"] = {"anyOf": [entries, {"type": "null"}]}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 

@@ -85,7 +85,7 @@ def read_workbook(path: Path, sheet: str | None, declared: Collection[str]) -> p
     names = workbook.sheet_names
 
     def cells(name: str, rows: int | None = None) -> list[list[str]]:
-        page = workbook.get_sheet_by_name(name)
+        page = workbook.get_sheet_by_name(name, load_merged_cells=False)
         check_shape(page.height, page.width)
         return [[_cell_text(cell) for cell in row] for row in page.to_python(nrows=rows)]
 

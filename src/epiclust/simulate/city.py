@@ -87,8 +87,8 @@ def blood_lead(rng: np.random.Generator) -> Files:
         np.interp(0.5, (np.cumsum(row) - row / 2) / row.sum(), _PERIOD_YEARS).round() for row in homes
     ]
     # A few areas by the shore have far more lead than their housing suggests: the planted outliers.
-    hot = rng.choice(np.flatnonzero(_shore(sites[:, 1]) - sites[:, 0] < 1.5), 20, replace=False)
-    risk = lead.astype(float) * rng.lognormal(0, 0.12, _AREAS) + 30 * np.isin(np.arange(_AREAS), hot)
+    hot = rng.choice(np.flatnonzero(_shore(sites[:, 1]) - sites[:, 0] < 1.5), 12, replace=False)
+    risk = lead.astype(float) * rng.lognormal(0, 0.12, _AREAS) + 20 * np.isin(np.arange(_AREAS), hot)
     tests = pd.DataFrame({"area": ids, "planted": planted + 1})
     for year, decline in ((1997, 1.0), (2000, 0.65), (2003, 0.4)):
         tests[f"tested_{year}"] = rng.integers(150, 260, _AREAS)

@@ -288,7 +288,7 @@ def _buffer(
 
 def _nearness(task: Task, exhibits: Exhibits) -> None:
     if "nearness" not in task.inputs:
-        return
+        return None
     result, layers = task.read("nearness", "nearness"), task.settings["layers"]
     if result["skipped"]:
         return exhibits.text(

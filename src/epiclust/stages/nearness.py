@@ -1,5 +1,7 @@
 """Tests whether outlying places lie nearer to each layer than chance would put them."""
 
+from dataclasses import replace
+
 import numpy as np
 import shapely
 
@@ -12,7 +14,6 @@ from epiclust.spatial.nearness import FEWEST_PLACES, MOST_PLACES, compare_nearne
 from epiclust.stages.stored_fits import load_fits, load_sample
 from epiclust.stages.stored_places import load_analysed_places
 from epiclust.stages.task import Task
-from dataclasses import replace
 
 
 def run(task: Task) -> None:

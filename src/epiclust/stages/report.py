@@ -62,6 +62,8 @@ def run(task: Task) -> None:
         "rows_read": cleaned["flow"][0]["remaining"],
         "rows_analysed": rows,
     }
+    if not private:
+        summary["rows_with_suppressed_values"] = int(task.load("clean", "features")["suppressed"].sum())
     summary["analyses"] = {
         one["name"]: {key: one[key] for key in _SUMMARISED}
         | {"sizes": {row["cluster"]: row["rows"] for row in one["clusters"]}}

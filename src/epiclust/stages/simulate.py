@@ -25,6 +25,6 @@ def run(task: Task) -> None:
         ],
     )
     print(
-        f"{len(replicates)} data sets in {time.perf_counter() - start:.1f} s on {thread_count()} threads",
+        f"{len(replicates)} data sets in {time.perf_counter() - start:.1f} s, with {thread_count()} thread(s)",
         flush=True,
     )
