@@ -44,9 +44,7 @@ def held_out_errors(x: Floats, **options: object) -> Floats:
 
     def errors(seed: int) -> tuple[float, float]:
         unseen, seen = np.split(np.random.default_rng(seed).permutation(x), [len(x) // 4])
-        quality = describe_som(
-            train_som(seen, np.ones(len(seen)), seed, **options), unseen, np.ones(len(unseen))
-        )
+        quality = describe_som(train_som(seen, np.ones(len(seen)), seed, **options), unseen, np.ones(len(unseen)))
         return quality.quantisation_error, quality.topographic_error
 
     return np.mean(spread(errors, SEEDS), axis=0)
@@ -54,9 +52,7 @@ def held_out_errors(x: Floats, **options: object) -> Floats:
 
 def main() -> None:
     settings = {f"MIL-SOM {gains}": {"gains": gains} for gains in product(DERIVATIVE_GAINS, INTEGRAL_GAINS)}
-    settings |= {
-        f"Kohonen, radius {radius}": {"rule": "kohonen", "final_radius": radius} for radius in CONTROL_RADII
-    }
+    settings |= {f"Kohonen, radius {radius}": {"rule": "kohonen", "final_radius": radius} for radius in CONTROL_RADII}
     settings["batch"] = {"rule": "batch"}
     quantisation, topographic = {}, {}
     for name, x in data_sets().items():
@@ -67,9 +63,7 @@ def main() -> None:
         print(f"{name}: Kohonen's quantisation error {kohonen[0]:.3f}, topographic error {kohonen[1]:.1%}")
     for title, changes in ("Quantisation error, %", quantisation), ("Topographic error, points", topographic):
         table = pd.DataFrame(changes, index=list(settings))
-        print(
-            f"\n{title}, against Kohonen's rule\n{table.assign(mean=table.mean(axis=1)).round(2).to_string()}"
-        )
+        print(f"\n{title}, against Kohonen's rule\n{table.assign(mean=table.mean(axis=1)).round(2).to_string()}")
 
 
 if __name__ == "__main__":

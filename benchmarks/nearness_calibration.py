@@ -17,7 +17,7 @@ from epiclust.spatial.nearness import compare_nearness
 METRES = "EPSG:26916"
 FEATURES, CLUSTERS, OUTLIER_SHARE, LEVEL = 4, 4, 0.03, 0.05
 PLANTED, PLANTED_WITHIN, PLANTED_SHIFT = 20, 500, 4.0
-# The test has Gaussian covariances among its candidates, but not these scales, nor a sum of two.
+# None of these covariances is the one that the test takes its patterns from.
 FIELDS = {
     "smooth (Gaussian, 5 km)": lambda d: 0.98 * np.exp(-((d / 5_000) ** 2)),
     "very smooth (Gaussian, 12 km)": lambda d: 0.995 * np.exp(-((d / 12_000) ** 2)),
@@ -37,9 +37,7 @@ def read_chicago(folder):
         "roads": streets[streets["CLASS"] == "1"].union_all(),
     }
     centres = tracts.centroid.to_numpy()
-    return shapely.get_coordinates(centres), {
-        name: shapely.distance(centres, one) for name, one in layers.items()
-    }
+    return shapely.get_coordinates(centres), {name: shapely.distance(centres, one) for name, one in layers.items()}
 
 
 def find_outliers(x):

@@ -55,7 +55,8 @@ def main():
     if arguments.contend:
         return contend(*arguments.contend)
     print(
-        "| Work | epiclust | Peers | Ratio to the fastest | Target | Fit: ours, best peer's |\n|---|---|---|---|---|---|"
+        "| Work | epiclust | Peers | Ratio to the fastest | Target | Fit: "
+        "ours, best peer's |\n|---|---|---|---|---|---|"
     )
     for title, case in CASES.items():
         if not re.search(arguments.only, title):
@@ -76,7 +77,10 @@ def main():
         )
         fit = f"{case.fit} {ours[1]:.6g}, {best:.6g}" + ("" if as_good else " (**worse**)")
         print(
-            f"| {title} | {ours[0]:.3g} s, {ours[2]:.0f} MB | {listed} | {ratio:.1f}× | {case.target}×{'' if ratio >= case.target else ' (**missed**)'} | {fit} |",
+            (
+                f"| {title} | {ours[0]:.3g} s, {ours[2]:.0f} MB | {listed} | {ratio:.1f}× | "
+                f"{case.target}×{'' if ratio >= case.target else ' (**missed**)'} | {fit} |"
+            ),
             flush=True,
         )
     return None

@@ -45,9 +45,7 @@ def main() -> None:
     for title, setting in SETTINGS.items():
         results = np.array([recovery(seed, setting) for seed in range(replicates)])
         errors = results.std(axis=0, ddof=1) / np.sqrt(replicates)
-        cells = [
-            f"{mean:.2f} ± {error:.2f}" for mean, error in zip(results.mean(axis=0), errors, strict=True)
-        ]
+        cells = [f"{mean:.2f} ± {error:.2f}" for mean, error in zip(results.mean(axis=0), errors, strict=True)]
         print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 

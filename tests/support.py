@@ -75,9 +75,7 @@ def cleaned(folder, dataset):
     path = built(folder, planned(folder, dataset).fittings["d"].clean)
     task, ids = Task("d", {}, {"clean": path}, path), pd.read_parquet(path / "ids.parquet")
     stored = task.load("clean", "features")
-    features = pd.DataFrame(
-        stored["values"], stored["rows"], task.read("clean", "clean")["names"]
-    ).sort_index()
+    features = pd.DataFrame(stored["values"], stored["rows"], task.read("clean", "clean")["names"]).sort_index()
     return features.set_axis(ids["id"][features.index]), ids.dropna(subset="reason").set_index("id")["reason"]
 
 
@@ -114,9 +112,7 @@ def rules_run(output):
 
 
 def checksums(folder, pattern="**/*"):
-    files = (
-        path for path in sorted(folder.glob(pattern)) if path.is_file() and not path.name.startswith(".")
-    )
+    files = (path for path in sorted(folder.glob(pattern)) if path.is_file() and not path.name.startswith("."))
     return {str(path.relative_to(folder)): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
 
 

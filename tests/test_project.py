@@ -30,9 +30,7 @@ MAY_IMPORT = {
 }
 
 
-@pytest.mark.parametrize(
-    "package", sorted(path.parent.name for path in ROOT.glob("src/epiclust/*/__init__.py"))
-)
+@pytest.mark.parametrize("package", sorted(path.parent.name for path in ROOT.glob("src/epiclust/*/__init__.py")))
 def test_imports_run_one_way(package):
     for path in (ROOT / "src/epiclust" / package).glob("*.py"):
         own, libraries = imports_of(f"epiclust.{package}.{path.stem}")
@@ -55,9 +53,7 @@ def test_the_workflow_passes_snakemakes_lint(tmp_path):
 
 
 def test_a_wheel_runs_as_a_module_of_another_workflow(tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
-    )
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     assert (tmp_path / "site/epiclust/py.typed").exists()
     assert (tmp_path / "site/epiclust/bundled/config/studies/nhanes_ffq.yaml").exists()

@@ -21,12 +21,8 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     init = commands.add_parser("init", help="inspect data files and write a config for them")
-    init.add_argument(
-        "files", nargs="+", type=Path, help="tables to join, and a file of boundaries if there is one"
-    )
-    init.add_argument(
-        "-o", "--output", type=Path, default=Path("my.yaml"), help="the config to write (my.yaml)"
-    )
+    init.add_argument("files", nargs="+", type=Path, help="tables to join, and a file of boundaries if there is one")
+    init.add_argument("-o", "--output", type=Path, default=Path("my.yaml"), help="the config to write (my.yaml)")
     init.add_argument("--sheet", help="the sheet of a workbook that has several")
     init.add_argument("--member", help="the file inside a zip that holds several")
 
@@ -47,9 +43,7 @@ def _parser() -> argparse.ArgumentParser:
             default=[],
             help="config files, or bundled studies by name",
         )
-        command.add_argument(
-            "--config", "-C", nargs="+", default=[], metavar="KEY=VALUE", help="such as data_dir=DIR"
-        )
+        command.add_argument("--config", "-C", nargs="+", default=[], metavar="KEY=VALUE", help="such as data_dir=DIR")
         command.add_argument("--directory", "-d", type=Path, default=Path(), help="the working folder")
 
     assign = commands.add_parser("assign", help="put new rows in the clusters of a saved model")
@@ -70,7 +64,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
-    options, options.passed_on = parser.parse_known_args(arguments)
+    options, passed_on = parser.parse_known_args(arguments)
+    options.passed_on = passed_on
     if options.passed_on and options.command != "run":
         parser.error(f"unrecognized arguments: {' '.join(options.passed_on)}")
     try:

@@ -45,20 +45,19 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     if function is None:
         return partial(kernel, **options)
     folder = _cache_folder(function)
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    config: Any = numba.config
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
         dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
     finally:
-        numba.config.CACHE_DIR = users_folder
+        config.CACHE_DIR = users_folder
     load_or_compile = dispatcher.compile
 
     def compile_once(signature: Any) -> Any:
         with global_compiler_lock, ExitStack() as held:
             # A suspended job keeps its lock. numba writes its cache atomically, so going ahead is safe.
             with suppress(Timeout):
-                held.enter_context(
-                    FileLock(folder / "lock", is_singleton=True).acquire(_LONGEST_WAIT_SECONDS)
-                )
+                held.enter_context(FileLock(folder / "lock", is_singleton=True).acquire(_LONGEST_WAIT_SECONDS))
             return load_or_compile(signature)
 
     dispatcher.compile = compile_once

@@ -26,9 +26,7 @@ _CUTS = ("threshold", "min_size")
 METHODS = {
     "kmeans": Method("kmeans", "k-means", "scaled", "davies_bouldin", ("starts", "search")),
     "macqueen": Method("macqueen", "MacQueen's k-means", "scaled", "davies_bouldin", ("starts",)),
-    "fes_kmeans": Method(
-        "fes_kmeans", "FES-k-means", "scaled", "davies_bouldin", ("starts", "search", "decay")
-    ),
+    "fes_kmeans": Method("fes_kmeans", "FES-k-means", "scaled", "davies_bouldin", ("starts", "search", "decay")),
     "ward": Method("hierarchy", "Ward's method", "scaled", "davies_bouldin", _CUTS, (("linkage", "ward"),)),
     "flexible": Method(
         "hierarchy",

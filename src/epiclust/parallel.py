@@ -35,9 +35,7 @@ def use_threads(count: int | None) -> Iterator[None]:
         _limit.reset(token)
 
 
-def spread(
-    function: Callable[[Item], Result], items: Iterable[Item], progress: str | None = None
-) -> list[Result]:
+def spread(function: Callable[[Item], Result], items: Iterable[Item], progress: str | None = None) -> list[Result]:
     """`[function(item) for item in items]`, on as many threads as are allowed here.
 
     With `progress`, a bar of that title appears if the work turns out to be long.

@@ -38,12 +38,8 @@ class TestAgainstMclust:
         run, free = from_start(case, "VVE"), Sample(np.array(case["x"]), np.ones(len(case["x"])), ["VVV"])
         assert 0 < run.loglik - case["loglik"]["VVE"] < 0.2
         means, covariances, _ = run.parameters
-        np.testing.assert_allclose(
-            covariances[0] @ covariances[1], covariances[1] @ covariances[0], atol=1e-9
-        )
-        logs = np.array(
-            [multivariate_normal(*pair).logpdf(free.rows) for pair in zip(means, covariances, strict=True)]
-        )
+        np.testing.assert_allclose(covariances[0] @ covariances[1], covariances[1] @ covariances[0], atol=1e-9)
+        logs = np.array([multivariate_normal(*pair).logpdf(free.rows) for pair in zip(means, covariances, strict=True)])
         logs += np.log(run.sums[:, :1])
         torque = 0
         for shares, covariance in zip(np.exp(logs - logsumexp(logs, axis=0)), covariances, strict=True):

@@ -163,13 +163,9 @@ def test_refusals(x, options, message):
 
 def unweighted(estimator):
     reason = "flexible linkage ignores weights"
-    return (
-        {"check_sample_weight_equivalence_on_dense_data": reason} if estimator.linkage == "flexible" else {}
-    )
+    return {"check_sample_weight_equivalence_on_dense_data": reason} if estimator.linkage == "flexible" else {}
 
 
-@parametrize_with_checks(
-    [Hierarchical(), Hierarchical(linkage="flexible")], expected_failed_checks=unweighted
-)
+@parametrize_with_checks([Hierarchical(), Hierarchical(linkage="flexible")], expected_failed_checks=unweighted)
 def test_estimator(estimator, check):
     check(estimator)

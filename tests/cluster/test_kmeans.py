@@ -44,9 +44,7 @@ def missed_clusters(found, truth):
     return len(truth) - min(len(set(distances.argmin(axis=axis))) for axis in (0, 1))
 
 
-@pytest.mark.parametrize(
-    ("count", "features", "k"), [(400, 1, 4), (900, 8, 5), (12, 40, 3), (9, 2, 9), (50, 2, 1)]
-)
+@pytest.mark.parametrize(("count", "features", "k"), [(400, 1, 4), (900, 8, 5), (12, 40, 3), (9, 2, 9), (50, 2, 1)])
 def test_the_result_is_a_fixed_point_of_lloyds_step(fit, count, features, k):
     x, weights = noise(count, features), np.exp(noise(count, 1, seed=1)[:, 0])
     result = fit(x, k, weights)
@@ -80,9 +78,7 @@ def test_small_differences_between_large_values_survive(fit):
 
 
 def test_the_search_separates_clusters_on_scales_far_apart():
-    x, truth = make_blobs(
-        400, centers=[[0, 0], [1, 0], [1e12, 0], [1e12, 1]], cluster_std=0.05, random_state=0
-    )
+    x, truth = make_blobs(400, centers=[[0, 0], [1, 0], [1e12, 0], [1e12, 1]], cluster_std=0.05, random_state=0)
     assert adjusted_rand_score(KMeans(4, random_state=0).fit_predict(x), truth) == 1
 
 
@@ -99,9 +95,7 @@ def test_impossible_requests_are_refused(fit):
 
 def test_a_fit_does_not_depend_on_the_other_ks():
     x, weights = noise(300, 3), np.ones(300)
-    assert np.array_equal(
-        kmeans.fit(x, [2, 5], weights, 3)[5].labels, kmeans.fit(x, [5], weights, 3)[5].labels
-    )
+    assert np.array_equal(kmeans.fit(x, [2, 5], weights, 3)[5].labels, kmeans.fit(x, [5], weights, 3)[5].labels)
 
 
 def test_many_starts_reach_the_known_optimum_of_iris_and_are_not_resampled():
@@ -130,9 +124,7 @@ def test_defaults_match_ten_starts_of_scikit_learn_on_noise(estimator):
 def test_the_sample_of_large_data_keeps_a_tiny_distant_cluster(estimator):
     truth = np.array([[0, 0], [8, 0], [0, 8], [900, 900]])
     x, _ = make_blobs([30_000, 30_000, 30_000, 2], centers=truth, random_state=0)
-    assert all(
-        missed_clusters(estimator(4, random_state=s).fit(x).cluster_centers_, truth) == 0 for s in range(3)
-    )
+    assert all(missed_clusters(estimator(4, random_state=s).fit(x).cluster_centers_, truth) == 0 for s in range(3))
 
 
 @pytest.mark.parametrize("name", ["s1", "s2", "s3", "s4", "a3", "unbalance", "birch1"])
@@ -141,9 +133,7 @@ def test_defaults_find_every_cluster_of_the_public_sets(data_dir, name):
     truth = pd.DataFrame(x).groupby(np.loadtxt(data_dir / "benchmarks" / f"{name}.labels0.gz")).mean()
     for estimator in KMeans, FESKMeans:
         for seed in range(3):
-            assert (
-                missed_clusters(estimator(len(truth), random_state=seed).fit(x).cluster_centers_, truth) == 0
-            )
+            assert missed_clusters(estimator(len(truth), random_state=seed).fit(x).cluster_centers_, truth) == 0
 
 
 @pytest.mark.parametrize(

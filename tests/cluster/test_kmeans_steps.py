@@ -15,9 +15,7 @@ def rng():
     return np.random.default_rng(0)
 
 
-@pytest.mark.parametrize(
-    ("count", "features", "values"), [(1, 1, 2), (500, 1, 5), (500, 4, 3), (300, 6, 999)]
-)
+@pytest.mark.parametrize(("count", "features", "values"), [(1, 1, 2), (500, 1, 5), (500, 4, 3), (300, 6, 999)])
 def test_canonical_rows_match_numpy(rng, count, features, values):
     x = rng.integers(values, size=(count, features)).astype(float)
     assert np.array_equal(rows.canonical_order(x), np.lexsort(x.T[::-1]))
@@ -41,22 +39,16 @@ def test_summed_weights_do_not_depend_on_row_order(rng):
 @pytest.mark.parametrize(("count", "features", "k"), [(1, 1, 1), (33, 3, 2), (100, 40, 70), (30_000, 8, 100)])
 def test_assign_gives_ties_to_the_lowest_centre(rng, count, features, k):
     x, points = (rng.integers(4, size=(size, features)).astype(float) for size in (count, k))
-    assert np.array_equal(
-        centres.assign({"centres": points}, x), cdist(x, points, "sqeuclidean").argmin(axis=1)
-    )
+    assert np.array_equal(centres.assign({"centres": points}, x), cdist(x, points, "sqeuclidean").argmin(axis=1))
 
 
 def test_cluster_means_are_weighted_and_skip_residual_rows(rng):
     x, labels, weights = rng.normal(size=(200, 3)), rng.integers(-1, 3, 200), rng.random(200)
-    expected = [
-        np.average(x[labels == label], axis=0, weights=weights[labels == label]) for label in range(3)
-    ]
+    expected = [np.average(x[labels == label], axis=0, weights=weights[labels == label]) for label in range(3)]
     assert np.allclose(centres.cluster_means(x, labels, weights), expected, rtol=0, atol=1e-14)
 
 
-@pytest.mark.parametrize(
-    ("count", "features", "k"), [(500, 1, 3), (2000, 14, 6), (999, 3, 40), (70_000, 16, 15)]
-)
+@pytest.mark.parametrize(("count", "features", "k"), [(500, 1, 3), (2000, 14, 6), (999, 3, 40), (70_000, 16, 15)])
 @pytest.mark.parametrize("max_iter", [1, 12])
 def test_a_given_start_follows_scikit_learn(rng, count, features, k, max_iter):
     x, weights = rng.normal(size=(count, features)), rng.random(count)
@@ -108,9 +100,7 @@ def test_blocks_of_rows_give_one_answer_for_any_thread_count(rng):
     assert len(rows.row_blocks(x, 15)) > 1
     threaded = kmeans.fit_from(x, x[:15], weights, 5)
     with use_threads(1):
-        assert np.array_equal(
-            kmeans.fit_from(x, x[:15], weights, 5).model["centres"], threaded.model["centres"]
-        )
+        assert np.array_equal(kmeans.fit_from(x, x[:15], weights, 5).model["centres"], threaded.model["centres"])
 
 
 def test_a_pass_presents_rows_in_proportion_to_their_weight(rng):
@@ -147,6 +137,4 @@ def test_the_online_phase_of_fes_matches_a_naive_loop(rng, decay):
                 rate /= np.exp(1 / np.sqrt(4 + count))
             nearest = cdist([row], expected).argmin()
             expected[nearest] += rate * (row - expected[nearest])
-    assert np.allclose(
-        fes_kmeans.adapted(x, weights, x[:4], draws.streams(1, 5)[0], decay), expected, atol=1e-7
-    )
+    assert np.allclose(fes_kmeans.adapted(x, weights, x[:4], draws.streams(1, 5)[0], decay), expected, atol=1e-7)

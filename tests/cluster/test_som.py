@@ -35,9 +35,7 @@ def test_online_rules_match_a_naive_loop(x, shape, grid, gains):
     codebook = x[: shape[0] * shape[1]] + 0.1
     tiles, radii, rates = tiled(codebook), np.linspace(2.5, 0.4, 5), np.linspace(0.5, 0.1, 5)
     memory, lattice = np.zeros((2, *tiles.shape)), som_rules.Lattice.of(shape, grid)
-    som_rules.present_rows(
-        x, np.arange(300), tiles, memory, lattice, radii, rates, np.array(gains, dtype=float)
-    )
+    som_rules.present_rows(x, np.arange(300), tiles, memory, lattice, radii, rates, np.array(gains, dtype=float))
 
     derivative, integral = gains or (0, 0)
     last, summed = np.zeros_like(codebook), np.zeros_like(codebook)
@@ -85,9 +83,7 @@ def test_order_threads_repeats_and_offsets_change_nothing(x, rule):
     with use_threads(1):
         repeated = train_som(np.repeat(x, counts, axis=0)[::-1], np.ones(counts.sum()), 0, rule=rule)
     assert np.array_equal(repeated.codebook, weighted)
-    assert np.allclose(
-        train_som(x + 1e12, counts.astype(float), 0, rule=rule).codebook - 1e12, weighted, atol=1e-3
-    )
+    assert np.allclose(train_som(x + 1e12, counts.astype(float), 0, rule=rule).codebook - 1e12, weighted, atol=1e-3)
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -106,9 +102,7 @@ def test_the_description_matches_its_definitions(x, shape, grid):
     best, second = np.argsort(distances, axis=1)[:, :2].T
     adjacent, gaps = np.isclose(cdist(som.positions, som.positions), 1), cdist(som.codebook, som.codebook)
     assert np.array_equal(quality.hits, np.bincount(best, minlength=len(gaps)))
-    assert np.allclose(
-        quality.u_matrix, [np.median(row[near]) for row, near in zip(gaps, adjacent, strict=True)]
-    )
+    assert np.allclose(quality.u_matrix, [np.median(row[near]) for row, near in zip(gaps, adjacent, strict=True)])
     assert quality.quantisation_error == pytest.approx(np.average(distances.min(axis=1), weights=weights))
     assert quality.topographic_error == pytest.approx(np.average(~adjacent[best, second], weights=weights))
 

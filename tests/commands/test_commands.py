@@ -98,9 +98,7 @@ def test_a_model_of_the_first_format_still_opens(tmp_path):
     table = three_groups(seed=5)
     table.assign(c=table["c"].mask(table.index == 0)).to_csv(tmp_path / "later.csv", index=False)
     assert main(["assign", str(ROOT / "tests/fixtures/model_format_1.npz"), "later.csv"]) == 0
-    assert (
-        pd.read_csv(tmp_path / "assigned/assignments.csv")["main"].tolist() == (table["group"] + 1).tolist()
-    )
+    assert pd.read_csv(tmp_path / "assigned/assignments.csv")["main"].tolist() == (table["group"] + 1).tolist()
 
 
 def test_the_tutorial(tmp_path):
@@ -115,14 +113,9 @@ def test_the_tutorial(tmp_path):
             "sh": [["-m", *shlex.split(line)] for line in block.splitlines()],
             "python": [["-c", block]],
         }.get(language, [])
-        printed += "".join(
-            subprocess.check_output([sys.executable, *command], text=True) for command in commands
-        )
+        printed += "".join(subprocess.check_output([sys.executable, *command], text=True) for command in commands)
     assert "results/clinic/report.html\n  main: Supported" in printed
     assert (
-        json.loads((tmp_path / "results/clinic/summary.json").read_text(encoding="utf-8"))["analyses"][
-            "main"
-        ]["k"]
-        == 3
+        json.loads((tmp_path / "results/clinic/summary.json").read_text(encoding="utf-8"))["analyses"]["main"]["k"] == 3
     )
     assert len(pd.read_csv(tmp_path / "assigned/assignments.csv")) > 500

@@ -21,14 +21,10 @@ def test_no_small_count_can_be_worked_out_from_the_totals(seed):
     assert hidden[:, :-1][is_small(counts)].all()
     assert hidden[:, -1][is_small(counts.sum(axis=1))].all()
     levels, groups = np.indices(counts.shape).reshape(2, -1)
-    known = [groups == group for group in set(groups)] + [
-        levels == level for level in np.flatnonzero(~hidden[:, -1])
-    ]
+    known = [groups == group for group in set(groups)] + [levels == level for level in np.flatnonzero(~hidden[:, -1])]
     known = np.array(known + list(np.eye(counts.size, dtype=bool)[~hidden[:, :-1].ravel()]), dtype=float)
     for cell in np.eye(counts.size)[is_small(counts).ravel()]:
-        lowest, highest = (
-            sign * linprog(sign * cell, A_eq=known, b_eq=known @ counts.ravel()).fun for sign in (1, -1)
-        )
+        lowest, highest = (sign * linprog(sign * cell, A_eq=known, b_eq=known @ counts.ravel()).fun for sign in (1, -1))
         assert lowest < 0.5 or highest > 4.5
 
 
@@ -70,17 +66,9 @@ def test_what_is_safe_to_pass_on_holds_no_id_place_or_small_count(tmp_path):
     ]
     assert not set(secrets) & set(re.findall(r"\d+", text.replace(",", "")) + re.findall(r"\d+", text))
     assert found.confidential["main.clusters"]["rows"].min() == 2
-    assert (
-        found.confidential["main.cross_table_1"].query("level == 'yes' and cluster == 'all'")["count"].item()
-        == 3
-    )
+    assert found.confidential["main.cross_table_1"].query("level == 'yes' and cluster == 'all'")["count"].item() == 3
     counts = pd.concat(
-        [
-            frame[name]
-            for frame in found.tables.values()
-            for name in ("rows", "count", "outliers")
-            if name in frame
-        ]
+        [frame[name] for frame in found.tables.values() for name in ("rows", "count", "outliers") if name in frame]
     )
     assert counts.notna().sum() > 5
     assert not counts.between(1, 4).any()

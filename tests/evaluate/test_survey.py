@@ -9,9 +9,7 @@ from epiclust.evaluate.survey import Design, estimate_means, estimate_shares
 @pytest.mark.parametrize("name", ANSWERS)
 def test_means_equal_r(name):
     e = estimate_means(design(name), ANALYSED["amount"][:, None], GROUPS)
-    np.testing.assert_allclose(
-        np.hstack([e.mean, e.se, e.low, e.high, e.sd]), ANSWERS[name]["means"], atol=1e-8
-    )
+    np.testing.assert_allclose(np.hstack([e.mean, e.se, e.low, e.high, e.sd]), ANSWERS[name]["means"], atol=1e-8)
 
 
 @pytest.mark.parametrize("name", ANSWERS)

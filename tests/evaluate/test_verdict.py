@@ -53,8 +53,7 @@ def test_p_holds_its_level_whichever_k_is_picked():
     z = rng.normal(size=(20, 5)) * [1, 2, 1, 0.5, 1] + [0, 3, 1, 1, -1]
     sets = [{k: [[value, 1]] * 2 for k, value in enumerate(row)} for row in z]
     smallest = [
-        min(found.narrowest.p for found in compare(sets[i], sets[:i] + sets[i + 1 :]).values())
-        for i in range(20)
+        min(found.narrowest.p for found in compare(sets[i], sets[:i] + sets[i + 1 :]).values()) for i in range(20)
     ]
     assert sum(p <= 0.05 for p in smallest) == 1
     assert sum(p <= 0.25 for p in smallest) == 5

@@ -34,9 +34,7 @@ def with_cell(column, value, row=3):
     ],
 )
 def test_formulas(tmp_path, formula, expected):
-    rows = pd.DataFrame(
-        {"n": [1, 2, 0, NAN], "Other Name": [1, 2, 3, 4], "word": ["yes", "No", " Yes", None]}
-    )
+    rows = pd.DataFrame({"n": [1, 2, 0, NAN], "Other Name": [1, 2, 3, 4], "word": ["yes", "No", " Yes", None]})
     table = pd.concat([rows] * 3, ignore_index=True).assign(id=range(12))
     features, _ = cleaned(tmp_path, entry(tmp_path, table, variables={"f": formula}, features=["f"]))
     np.testing.assert_array_equal(features["f"].reindex(list("0123")), expected)
@@ -112,9 +110,7 @@ def test_ids_match_however_they_were_saved():
 
 def test_a_join_names_the_file_that_lacks_a_row(tmp_path):
     table = three_groups()
-    table.assign(id=table["id"].astype(float))[["id", "c"]].iloc[:0:-1].to_csv(
-        tmp_path / "more.csv", index=False
-    )
+    table.assign(id=table["id"].astype(float))[["id", "c"]].iloc[:0:-1].to_csv(tmp_path / "more.csv", index=False)
     features, reasons = cleaned(
         tmp_path, entry(tmp_path, table.drop(columns="c"), path=None, tables=["table.csv", "more.csv"])
     )
@@ -131,9 +127,7 @@ def test_a_name_in_two_tables_is_refused_only_when_used(tmp_path):
 
 
 def test_small_areas_are_summed_through_a_crosswalk(tmp_path):
-    pd.DataFrame({"tract": range(12), "homes": [*range(11), NAN]}).to_csv(
-        tmp_path / "tracts.csv", index=False
-    )
+    pd.DataFrame({"tract": range(12), "homes": [*range(11), NAN]}).to_csv(tmp_path / "tracts.csv", index=False)
     pd.DataFrame({"t": range(12), "area": np.arange(12) // 2}).to_csv(tmp_path / "walk.csv", index=False)
     tables = [
         "table.csv",
@@ -181,7 +175,7 @@ def test_cycles_are_stacked_with_shared_weights(tmp_path):
         ([*range(1, 10)] * 9, []),
         ([*range(18, 100)], []),
         ([0] * 90 + [1] * 60 + [2] * 30 + [3] * 9 + [4, 4, 5, 7], []),
-        (np.linspace(0, 5, 50).tolist() + [7], []),
+        ([*np.linspace(0, 5, 50), 7], []),
     ],
 )
 def test_sentinels(values, codes):
@@ -199,9 +193,7 @@ def test_no_refusal_code_of_nhanes_passes_as_a_measurement(data_dir):
         for variable in refusals["variable"][refusals["table"] == name].unique():
             tried += frame[variable].count() >= 20
             missed += (
-                [variable]
-                if frame[variable].count() >= 20 and not suspected_codes(frame[variable].to_numpy())
-                else []
+                [variable] if frame[variable].count() >= 20 and not suspected_codes(frame[variable].to_numpy()) else []
             )
     assert tried > 100
     assert len(missed) <= 0.03 * tried, missed

@@ -44,9 +44,7 @@ def test_no_coordinate_system_is_refused_until_a_scale_is_given(tmp_path):
     settings = {"variables": {"east": "easting()"}, "features": ["east"]}
     with pytest.raises(InputError, match=r"'s.shp' has no coordinate system.*`metres_per_unit`"):
         cleaned(tmp_path, entry(tmp_path, geometry="s.shp", **settings))
-    features, _ = cleaned(
-        tmp_path, entry(tmp_path, geometry={"path": "s.shp", "metres_per_unit": 2}, **settings)
-    )
+    features, _ = cleaned(tmp_path, entry(tmp_path, geometry={"path": "s.shp", "metres_per_unit": 2}, **settings))
     assert features["east"].diff().iloc[1] == 2000
 
 
@@ -67,9 +65,7 @@ def test_invalid_and_missing_shapes_are_reported_and_mapped(tmp_path, kind):
     shapes = shapes if kind == "polygons" else shapely.boundary(shapes)
     shapes[1] = None
     write_shapes(tmp_path / "s.gpkg", "s", HOMES[["id"]], shapes, "EPSG:32616")
-    results = results_of(
-        tmp_path, entry(tmp_path, geometry="s.gpkg", rows="places", filters=["id != 7310014"])
-    )
+    results = results_of(tmp_path, entry(tmp_path, geometry="s.gpkg", rows="places", filters=["id != 7310014"]))
     report = (results / "report.html").read_text(encoding="utf-8")
     assert ("1 invalid shapes were repaired" in report) == (kind == "polygons")
     assert "clustered but not mapped: 1." in report

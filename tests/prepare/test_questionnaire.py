@@ -60,9 +60,7 @@ def test_an_answer_off_the_scale_is_refused(tmp_path):
 
 def test_frequencies_equal_cdcs_conversion(data_dir):
     settings = (
-        validate(read_yaml(ROOT / "config/studies/nhanes_ffq.yaml"))
-        .datasets["nhanes_ffq"]
-        .questionnaire.model_dump()
+        validate(read_yaml(ROOT / "config/studies/nhanes_ffq.yaml")).datasets["nhanes_ffq"].questionnaire.model_dump()
     )
     items = read_items(
         read_table(ROOT / "resources/nhanes_ffq_items.csv", Reading("items.csv", ["item"])),
@@ -98,6 +96,4 @@ def test_frequencies_equal_cdcs_conversion(data_dir):
     for item, number in numbers.items():
         answered = answers.frame[item].to_numpy() < 88
         assert answered.sum() > 5000
-        np.testing.assert_allclose(
-            ours[item][answered], theirs[number][answered].fillna(0), atol=0.0081, err_msg=item
-        )
+        np.testing.assert_allclose(ours[item][answered], theirs[number][answered].fillna(0), atol=0.0081, err_msg=item)

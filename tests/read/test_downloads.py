@@ -24,9 +24,7 @@ def server(monkeypatch):
         def do_GET(self):
             requests[self.path] += 1
             early = requests[self.path] < 3
-            self.send_response(
-                {"/moved": 302, "/gone": 404, "/busy": 503 if early else 200}.get(self.path, 200)
-            )
+            self.send_response({"/moved": 302, "/gone": 404, "/busy": 503 if early else 200}.get(self.path, 200))
             body = b"\n<!DOCTYPE html><p>Moved" if self.path == "/page" else DATA
             self.send_header("Location", "/table.csv")
             self.send_header("Content-Length", str(len(body)))
@@ -73,9 +71,7 @@ def test_failures_leave_nothing(server, tmp_path, path, checksum, message):
 
 def test_a_study_downloads_once_and_then_runs_offline(server, tmp_path):
     config = {
-        "datasets": {
-            "d": entry(tmp_path, path=None, tables=[{"path": "absent.csv", "url": f"{server.url}/table.csv"}])
-        }
+        "datasets": {"d": entry(tmp_path, path=None, tables=[{"path": "absent.csv", "url": f"{server.url}/table.csv"}])}
     }
     assert "download" in rules_run(snakemake(tmp_path, config))
     assert rules_run(snakemake(tmp_path, config)) == []

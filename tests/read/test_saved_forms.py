@@ -58,9 +58,7 @@ FORMS = {
     "capitals": f"{HEADER.upper()}\n{BODY}",
     "thousands commas": spelled("people", "{:,.0f}".format),
     "thousands spaces": spelled("people", lambda value: f"{value:,.0f}".replace(",", "\u00a0")),
-    "thousands points": spelled(
-        "people", lambda value: f"{value:,.0f}".replace(",", "."), sep=";", decimal=","
-    ),
+    "thousands points": spelled("people", lambda value: f"{value:,.0f}".replace(",", "."), sep=";", decimal=","),
     "percent signs": spelled("rate", "{}%".format),
     "currency": spelled("people", "${:,.2f}".format),
     "typographic minus": TEXT.replace("-", "−"),
@@ -158,9 +156,7 @@ def test_unusable_files_are_named(tmp_path, content, name, message):
 )
 def test_damaged_xpt(tmp_path, damage):
     values = np.random.default_rng(0).random((500, 7))
-    pyreadstat.write_xport(
-        pd.DataFrame(values, columns=["id", *"abcdef"]), tmp_path / "t.xpt", file_format_version=5
-    )
+    pyreadstat.write_xport(pd.DataFrame(values, columns=["id", *"abcdef"]), tmp_path / "t.xpt", file_format_version=5)
     with pytest.raises(InputError, match="cut short, or its line ends"):
         read(tmp_path, damage((tmp_path / "t.xpt").read_bytes()), "t.xpt")
 

@@ -82,8 +82,5 @@ def test_bundled_configs_meet_the_models_and_the_schema(path):
 
 
 def test_the_schema_and_the_reference_page_are_current():
-    assert (
-        json.loads((ROOT / "workflow/schemas/config.schema.json").read_text(encoding="utf-8"))
-        == json_schema()
-    )
+    assert json.loads((ROOT / "workflow/schemas/config.schema.json").read_text(encoding="utf-8")) == json_schema()
     assert (ROOT / "docs/config.md").read_text(encoding="utf-8").rstrip() == reference_page()

@@ -11,9 +11,7 @@ from epiclust.simulate.qiu_joe import generate
 
 
 def test_separation_agrees_with_r():
-    theirs = np.array(
-        json.loads((Path(__file__).parents[1] / "fixtures/separation/indices.json").read_text())
-    )
+    theirs = np.array(json.loads((Path(__file__).parents[1] / "fixtures/separation/indices.json").read_text()))
     data = generate("ellipsoids", np.random.default_rng(0))
     for a, b in zip(*np.triu_indices(4, 1), strict=True):
         gap, pair = data.centres[b] - data.centres[a], data.covariances[[a, b]]

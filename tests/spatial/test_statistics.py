@@ -72,7 +72,7 @@ def test_association_of_unrelated_smooth_fields():
 def test_surrogates_keep_values_and_both_correlations():
     x = ROOT @ np.random.default_rng(4).normal(size=(200, 2)) @ [[1, 0.7], [0, 0.7]]
     nearest = cdist(XY, XY).argsort(axis=1)[:, 1]
-    maps = list(map(surrogate_maps(x, XY, 0, 30), range(30)))
+    maps = list(map(surrogate_maps(x, XY, 0, 0.07), range(30)))
 
     def correlations(features):
         return np.corrcoef(features.T, features[nearest].T)[0]

@@ -33,9 +33,7 @@ def test_row_order_and_the_unit_of_the_weights_change_nothing(tmp_path, method):
     first, _ = partition(tmp_path, entry(tmp_path, table, **settings))
     second, _ = partition(
         tmp_path,
-        entry(
-            tmp_path, table.sample(frac=1, random_state=1).assign(w=lambda rows: 1000 * rows["w"]), **settings
-        ),
+        entry(tmp_path, table.sample(frac=1, random_state=1).assign(w=lambda rows: 1000 * rows["w"]), **settings),
     )
     assert first.equals(second)
     assert first[first > 0].value_counts().sort_index().is_monotonic_decreasing
@@ -48,9 +46,7 @@ def test_outliers_follow_tukeys_fence_and_name_their_feature(tmp_path):
     scaled = table[["a", "b", "c"]].apply(lambda column: (column - column.mean()) / column.std(ddof=0))
     clusters = found.assignments["main"]
     distances = np.sqrt(((scaled - scaled.groupby(clusters).transform("mean")) ** 2).sum(axis=1))
-    fences = distances.groupby(clusters).transform(
-        lambda own: 2.5 * own.quantile(0.75) - 1.5 * own.quantile(0.25)
-    )
+    fences = distances.groupby(clusters).transform(lambda own: 2.5 * own.quantile(0.75) - 1.5 * own.quantile(0.25))
     assert set(found.outliers["id"]) == set(table["id"][distances > fences])
     assert found.outliers.iloc[0].tolist() == [
         table["id"][5],
@@ -73,9 +69,7 @@ def test_an_outcome_that_was_clustered_on_is_not_tested(tmp_path):
     )
     outcomes, shares = found.tables["main.outcomes"], table["ill"].groupby(found.assignments["main"]).mean()
     assert set(outcomes["outcome"]) == {"ill: True"}
-    np.testing.assert_allclose(
-        outcomes.query("measure == 'ratio'")["estimate"], shares[1:] / shares[1], rtol=1e-6
-    )
+    np.testing.assert_allclose(outcomes.query("measure == 'ratio'")["estimate"], shares[1:] / shares[1], rtol=1e-6)
     assert "high_a" in set(found.tables["main.profiles"]["variable"])
 
 
@@ -84,17 +78,13 @@ def test_evidence_is_the_same_in_any_number_of_shards(tmp_path):
     for shards in (1, 3):
         evidence = NO_EVIDENCE | {"bootstraps": 10, "nulls": 19, "shards": shards}
         texts.add(
-            (partition(tmp_path, entry(tmp_path, evidence=evidence))[1] / "evaluation.json").read_text(
-                encoding="utf-8"
-            )
+            (partition(tmp_path, entry(tmp_path, evidence=evidence))[1] / "evaluation.json").read_text(encoding="utf-8")
         )
     (text,) = texts
     assert '"verdict": "supported"' in text
 
 
-WIDE = pd.DataFrame(
-    np.random.default_rng(0).normal(size=(12, 30)) + 6 * (np.arange(12) % 2)[:, None]
-).add_prefix("v")
+WIDE = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 30)) + 6 * (np.arange(12) % 2)[:, None]).add_prefix("v")
 
 
 @pytest.mark.parametrize(
@@ -171,16 +161,14 @@ def test_a_saved_model_gives_the_training_rows_their_own_clusters(tmp_path, anal
         analyses={"main": {"k": 3} | analysis},
     )
     numbers, _ = partition(tmp_path, dataset)
-    pd.concat([table[::-1], table.head(1).assign(id="far", a=500.0)]).to_csv(
-        tmp_path / "later.csv", index=False
-    )
+    pd.concat([table[::-1], table.head(1).assign(id="far", a=500.0)]).to_csv(tmp_path / "later.csv", index=False)
     plan = planned(
         tmp_path,
         dataset,
         new_rows={"later": {"model": "d.main", "path": "later.csv", "id": "id", "geometry": geometry}},
     )
-    assigned = pd.read_csv(
-        built(tmp_path, plan.assigned["later"]) / "assignments.csv", dtype={"id": str}
-    ).set_index("id")
+    assigned = pd.read_csv(built(tmp_path, plan.assigned["later"]) / "assignments.csv", dtype={"id": str}).set_index(
+        "id"
+    )
     assert assigned["main"][numbers.index].tolist() == numbers.tolist()
     assert assigned["far_from_every_cluster"]["far"] == ("coding" not in analysis)

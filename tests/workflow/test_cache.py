@@ -50,8 +50,7 @@ def study(tmp_path):
 
 def jobs(folder, dataset, **top):
     return {
-        job.output: f"{job.stage} {job.label}"
-        for job in planned(folder, dataset, **top).reports["d"].lineage.values()
+        job.output: f"{job.stage} {job.label}" for job in planned(folder, dataset, **top).reports["d"].lineage.values()
     }
 
 
@@ -134,9 +133,7 @@ def test_a_remembered_checksum_notices_an_unnoticeable_edit(tmp_path, monkeypatc
     changed_at = path.stat().st_ctime_ns
     while path.stat().st_ctime_ns == changed_at:
         replace_unnoticeably(path, b"2", b"3")
-    assert (
-        first != fingerprints.remembered_sha256(path, tmp_path / "memory") == fingerprints.file_sha256(path)
-    )
+    assert first != fingerprints.remembered_sha256(path, tmp_path / "memory") == fingerprints.file_sha256(path)
 
 
 @pytest.mark.parametrize(
@@ -153,15 +150,14 @@ def test_a_remembered_checksum_notices_an_unnoticeable_edit(tmp_path, monkeypatc
     ],
 )
 def test_source_and_libraries(tmp_path, study, edited, expected):
-    shutil.copytree(
-        ROOT / "src/epiclust", tmp_path / "site/epiclust", ignore=shutil.ignore_patterns("__pycache__")
-    )
+    shutil.copytree(ROOT / "src/epiclust", tmp_path / "site/epiclust", ignore=shutil.ignore_patterns("__pycache__"))
     before = jobs(tmp_path, study)
     (tmp_path / "site" / edited).parent.mkdir(exist_ok=True)
     with (tmp_path / "site" / edited).open("a") as file:
         file.write("Name: matplotlib\nVersion: 99\n" if "dist-info" in edited else "# edited\n")
     program = f"""from epiclust.plan.workflow import Plan
-for job in Plan({{"datasets": {{"d": {study!r}}}}}, []).reports["d"].lineage.values(): print(job.output, job.stage, job.label)"""
+for job in Plan({{"datasets": {{"d": {study!r}}}}}, []).reports["d"].lineage.values():
+    print(job.output, job.stage, job.label)"""
     printed = subprocess.check_output(
         [sys.executable, "-c", program],
         cwd=tmp_path,
@@ -201,8 +197,7 @@ def test_random_edits_end_where_a_clean_build_does(tmp_path, study):
     edits = [
         edit_cell,
         lambda dataset: (
-            dataset["analyses"].pop("tree", None)
-            or dataset["analyses"].update(tree={"method": "flexible", "k": 2})
+            dataset["analyses"].pop("tree", None) or dataset["analyses"].update(tree={"method": "flexible", "k": 2})
         ),
         lambda dataset: dataset["analyses"]["main"].update(k=rng.choice([2, 4])),
         lambda dataset: dataset.update(rows="people" if dataset["rows"] == "places" else "places"),

@@ -22,9 +22,7 @@ def clean_build(tmp_path_factory):
 def test_a_killed_run_is_finished_by_the_same_command(tmp_path, clean_build, seed):
     expected, seconds = clean_build
     command = snakemake_command(tmp_path, *save_config(tmp_path, {"datasets": {"d": entry(tmp_path)}}))
-    with psutil.Popen(
-        command, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True
-    ) as running:
+    with psutil.Popen(command, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True) as running:
         time.sleep(random.Random(seed).uniform(0.1, 0.95) * seconds)
         os.killpg(running.pid, signal.SIGKILL)
     again = subprocess.run(command, capture_output=True, text=True)

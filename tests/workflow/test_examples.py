@@ -35,11 +35,7 @@ def test_the_planted_clusters_are_found_and_supported(examples, name, file, rows
     found, table = load_results(examples / "results" / name), raw(examples, name, file)
     key = found.summary["id"]
     ids = table[key.lower()] if key.lower() in table else table.index.to_series()
-    assigned = (
-        pd.to_numeric(found.assignments[key])
-        if pd.api.types.is_numeric_dtype(ids)
-        else found.assignments[key]
-    )
+    assigned = pd.to_numeric(found.assignments[key]) if pd.api.types.is_numeric_dtype(ids) else found.assignments[key]
     planted = table["planted"].set_axis(ids)[assigned]
     assert len(found.assignments) + len(found.exclusions) == found.flow["remaining"][0] == rows
     for analysis, about in found.summary["analyses"].items():
@@ -47,17 +43,12 @@ def test_the_planted_clusters_are_found_and_supported(examples, name, file, rows
         assert adjusted_rand_score(planted, found.assignments[analysis]) > 0.85, analysis
     assert "Synthetic data" in (examples / "results" / name / "report.html").read_text(encoding="utf-8")
     assert all(
-        "Synthetic data" in path.read_text(encoding="utf-8")
-        for path in (examples / "results" / name).glob("*/*.svg")
+        "Synthetic data" in path.read_text(encoding="utf-8") for path in (examples / "results" / name).glob("*/*.svg")
     )
 
 
 def test_the_outliers_planted_by_the_lake_are_found_near_it(examples):
-    p = (
-        load_results(examples / "results/example_lead")
-        .tables["main.outlier_nearness"]
-        .set_index("layer")["p"]
-    )
+    p = load_results(examples / "results/example_lead").tables["main.outlier_nearness"].set_index("layer")["p"]
     assert p["lake"] <= 0.05 < p["roads"]
 
 
@@ -75,9 +66,7 @@ def test_reports_of_people_hold_no_id_or_location(examples):
     ]
     ours = [text for text in attached if "Near the works" in text]
     assert ours
-    assert not {"assignments.csv", "outliers.csv", "exclusions.csv"} & set(
-        re.findall(r'"filename": "([^"]+)"', page)
-    )
+    assert not {"assignments.csv", "outliers.csv", "exclusions.csv"} & set(re.findall(r'"filename": "([^"]+)"', page))
     text = "\n".join(
         [
             shareable_text(examples / "results/example_asthma"),
@@ -94,9 +83,7 @@ def test_the_report_and_its_map_work_offline(examples, browse, name):
     assert path.stat().st_size < 10e6
     page = browse(path)
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert page.evaluate(
-        "[...document.querySelectorAll('nav a')].every(link => document.querySelector(link.hash))"
-    )
+    assert page.evaluate("[...document.querySelectorAll('nav a')].every(link => document.querySelector(link.hash))")
     shape, views = page.locator("#map .rows path").nth(3), []
     shape.hover()
     assert "main: " in page.inner_text("#map-tip")
@@ -119,7 +106,5 @@ def test_the_report_and_its_map_work_offline(examples, browse, name):
 
 def test_the_index_lists_every_verdict(examples, browse):
     page = browse(examples / "results/index.html")
-    summaries = [
-        json.loads(path.read_text(encoding="utf-8")) for path in examples.glob("results/*/summary.json")
-    ]
+    summaries = [json.loads(path.read_text(encoding="utf-8")) for path in examples.glob("results/*/summary.json")]
     assert page.locator(".badge").count() == sum(len(summary["analyses"]) for summary in summaries) == 8

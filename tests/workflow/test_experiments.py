@@ -8,9 +8,7 @@ def test_a_simulation_reuses_its_shards_and_does_not_depend_on_them(tmp_path):
     snakemake(tmp_path, {"simulations": {"s": SMALL | {"replicates": 3, "shard_size": 3}}})
     output = snakemake(tmp_path, {"simulations": {"s": SMALL | {"replicates": 6, "shard_size": 3}}})
     assert rules_run(output).count("simulate") == 1
-    whole = planned(tmp_path, entry(tmp_path), simulations={"s": SMALL | {"replicates": 6}}).simulations[
-        "simulation/s"
-    ]
+    whole = planned(tmp_path, entry(tmp_path), simulations={"s": SMALL | {"replicates": 6}}).simulations["simulation/s"]
     assert checksums(tmp_path / "results/simulation/s/tables") == checksums(built(tmp_path, whole) / "tables")
     assert pd.read_csv(tmp_path / "results/simulation/s/tables/ari.csv")["mean"].min() > 0.9
 

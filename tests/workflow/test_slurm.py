@@ -32,9 +32,7 @@ def run_and_cancel_a_job(folder, *options):
         jobs = []
         while running.poll() is None and not jobs:
             time.sleep(0.5)
-            listed = subprocess.check_output(
-                ["squeue", "-h", "-t", "RUNNING", "-o", "%i %k"], text=True
-            ).splitlines()
+            listed = subprocess.check_output(["squeue", "-h", "-t", "RUNNING", "-o", "%i %k"], text=True).splitlines()
             jobs = [line.split()[0] for line in listed if "rule_simulate" in line or "rule_evaluate" in line]
         time.sleep(3)
         subprocess.run(["scancel", *jobs[:1]], check=True)

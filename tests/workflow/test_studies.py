@@ -35,9 +35,9 @@ def test_nhanes_1999(study):
     cotinine = found.tables["classes.profiles"].query("variable == 'LBXCOT'")["mean"].to_numpy()
     smokers = found.tables["classes.profiles"].query("label == 'Smoking: daily'")["mean"].to_numpy()
     assert np.corrcoef(cotinine, smokers)[0, 1] > 0.9
-    assert found.tables["main.coding"].set_index("feature")["percent_flagged"][
-        "Carotene (RE)"
-    ] == pytest.approx(20, abs=0.5)
+    assert found.tables["main.coding"].set_index("feature")["percent_flagged"]["Carotene (RE)"] == pytest.approx(
+        20, abs=0.5
+    )
 
 
 def test_nhanes_2017(study):
@@ -84,7 +84,5 @@ def test_derbyshire(study):
 
 
 def test_idefics_says_where_to_get_its_file(study):
-    with pytest.raises(
-        ValueError, match=r"no file at .*idefics/children.csv.*Get it from the IDEFICS consortium"
-    ):
+    with pytest.raises(ValueError, match=r"no file at .*idefics/children.csv.*Get it from the IDEFICS consortium"):
         study("idefics")

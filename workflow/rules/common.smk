@@ -8,7 +8,9 @@ from epiclust.plan.jobs import INTERMEDIATE, STAGES
 from epiclust.plan.workflow import Plan
 
 PYTHON = sys.executable
-RUN = "{PYTHON:q} -P -m epiclust.stages {params.stage} {params.instructions:q} {threads} {log:q} {output[0]:q} {input:q}"
+RUN = (
+    "{PYTHON:q} -P -m epiclust.stages {params.stage} {params.instructions:q} {threads} {log:q} {output[0]:q} {input:q}"
+)
 
 try:
     PLAN = Plan(

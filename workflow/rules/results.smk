@@ -29,8 +29,12 @@ use rule download as publish with:
         assignments="results/{name}/assignments.csv",
         outliers="results/{name}/outliers.csv",
         exclusions="results/{name}/exclusions.csv",
-        figures=report(directory("results/{name}/figures"), patterns=["{figure}.png"], category="{name}", subcategory="Figures"),
-        tables=report(directory("results/{name}/tables"), patterns=["{table}.csv"], category="{name}", subcategory="Tables"),
+        figures=report(
+            directory("results/{name}/figures"), patterns=["{figure}.png"], category="{name}", subcategory="Figures"
+        ),
+        tables=report(
+            directory("results/{name}/tables"), patterns=["{table}.csv"], category="{name}", subcategory="Tables"
+        ),
         models=directory("results/{name}/models"),
     log:
         "logs/{name}/publish.log",

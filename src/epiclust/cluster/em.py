@@ -233,9 +233,7 @@ _STANDSTILL = 1e-3
 _STEPS_LEFT, _TOLERANCE, _PHASE, _LOGLIK, _REACH, _LEAP, _FIRST_LOGLIK = range(7)
 
 
-def new_progress(
-    design: Design, sums: Floats, steps: int, tolerance: float, accelerate: bool = True
-) -> Progress:
+def new_progress(design: Design, sums: Floats, steps: int, tolerance: float, accelerate: bool = True) -> Progress:
     """Run for about `steps` iterations, or until three gain less than `tolerance` in log-likelihood."""
     shares = np.empty((len(design.blocks), len(sums), BLOCK))
     state = np.array([steps, tolerance, 0, -np.inf, accelerate, 1.0, 0.0])

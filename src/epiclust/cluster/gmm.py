@@ -85,9 +85,7 @@ def fit_with_table(
         raise InputError("The prior needs weights that sum to more than 1. Scale them to the number of rows.")
     task_of = {(k, name): (k, simplest_equivalent(name, k, d)) for k in ks for name in names}
     # Without a prior, a full covariance needs more rows than features.
-    tasks = [
-        task for task in dict.fromkeys(task_of.values()) if prior or is_diagonal(task[1]) or len(rows) > d
-    ]
+    tasks = [task for task in dict.fromkeys(task_of.values()) if prior or is_diagonal(task[1]) or len(rows) > d]
     full = sum(k for k, name in tasks if not is_diagonal(name))
     require_memory(8 * full * d * d, f"Full covariances of {d:,} features", "Use the models ending in I.")
 

@@ -62,9 +62,7 @@ class Sample:
         self.rows, self.weights, self.prior = rows - self.centre, weights, prior
         self.total = float(weights.sum())
         self.mean = np.average(self.rows, axis=0, weights=weights)
-        self.designs = {
-            flag: gaussian_design(self.rows, weights, flag) for flag in set(map(is_diagonal, names))
-        }
+        self.designs = {flag: gaussian_design(self.rows, weights, flag) for flag in set(map(is_diagonal, names))}
 
     def start(self, name: str, labels: Ints, k: int, steps: int, tolerance: float) -> Run:
         """Plain EM from a partition: an early leap could change the maximum that it leads to."""

@@ -36,9 +36,7 @@ class Partitions:
     @cached_property
     def evened(self) -> Floats:
         """Principal components with their variances evened out, so that no one direction decides."""
-        _, sizes, axes = np.linalg.svd(
-            self.points * np.sqrt(self.sample.weights)[:, None], full_matrices=False
-        )
+        _, sizes, axes = np.linalg.svd(self.points * np.sqrt(self.sample.weights)[:, None], full_matrices=False)
         kept = sizes > 1e-6 * sizes[0]
         return self.points @ axes[kept].T / sizes[kept] ** 0.75
 
@@ -124,9 +122,7 @@ def _contests(sample: Sample, tasks: Sequence[Task], seed: int, starts: int, sco
             return best_of([runs[task], *trials] if task in runs else trials)
 
         # The longest tasks first, so that the threads finish together.
-        order = sorted(
-            (task for task in entries if entries[task]), key=lambda task: (task[1][2] == "I", -task[0])
-        )
+        order = sorted((task for task in entries if entries[task]), key=lambda task: (task[1][2] == "I", -task[0]))
         runs.update(zip(order, spread(contest, order), strict=True))
 
     def ranked(k: int) -> list[Task]:

@@ -47,9 +47,7 @@ def fit(
     order = np.argsort(place, kind="stable")
     most = np.count_nonzero(weights if neighbours is not None else np.bincount(place, weights))
     if threshold is None and max(ks) > most:
-        raise InputError(
-            f"k = {max(ks)} is more than the {most:,} distinct rows (n_samples={len(x)}). Lower k."
-        )
+        raise InputError(f"k = {max(ks)} is more than the {most:,} distinct rows (n_samples={len(x)}). Lower k.")
 
     if neighbours is None:
         merges = _free_merges(x, weights, place, order, linkage, beta)

@@ -148,9 +148,7 @@ def filter_rows(tree: Tree, centres: Floats, labels: Ints, tallies: Floats) -> i
         if counts[below] == 1:
             label = candidates[below, 0]
             for j in range(x.shape[1]):
-                tallies[label, j] += boxes[cell, _SUM, j] + totals[cell] * (
-                    boxes[cell, _LOW, j] - centres[label, j]
-                )
+                tallies[label, j] += boxes[cell, _SUM, j] + totals[cell] * (boxes[cell, _LOW, j] - centres[label, j])
             tallies[label, WEIGHT] += totals[cell]
             tallies[label, COUNT] += stop - start
             for i in range(np.uint64(start), np.uint64(stop)):
@@ -192,9 +190,7 @@ def filtered_steps(forest: list[Tree], start: Floats, max_iter: int) -> tuple[Fl
     )
     for step in range(max_iter):
         parts = np.zeros((len(forest), len(centres), centres.shape[1] + 3))
-        moved = spread(
-            lambda work: filter_rows(work[0], centres, *work[1:]), zip(forest, labels, parts, strict=True)
-        )
+        moved = spread(lambda work: filter_rows(work[0], centres, *work[1:]), zip(forest, labels, parts, strict=True))
         tallies = parts.sum(axis=0)
         if not (any(moved) and tallies[:, COUNT].all()):
             return centres, step

@@ -60,9 +60,7 @@ def _call(name: str) -> Callable[..., Any]:
         kind = values[0].type
         suffix = "f64" if kind == _DOUBLE else f"v{kind.count}f64"
         signature = ir.FunctionType(kind, [kind] * len(values))
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, signature, f"{name}.{suffix}"), values
-        )
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"{name}.{suffix}"), values)
 
     return emit
 
@@ -72,9 +70,7 @@ def _lanewise(emit: Callable[..., Any], *operands: Any) -> Any:
     result = next((kind for kind in operands if isinstance(kind, Lanes)), types.float64)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return emit(
-            builder, *(_widened(builder, value, context.get_value_type(result)) for value in arguments)
-        )
+        return emit(builder, *(_widened(builder, value, context.get_value_type(result)) for value in arguments))
 
     return result(*(result if isinstance(kind, Lanes) else types.float64 for kind in operands)), generate
 

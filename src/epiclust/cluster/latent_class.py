@@ -12,9 +12,7 @@ from epiclust.cluster.mixture import require_memory, rows_to_fit
 _LEAST_PROBABILITY = 1e-10
 
 
-def fit(
-    x: Floats, ks: Sequence[int], weights: Floats, seed: int, starts: int | None = None
-) -> dict[int, Fit]:
+def fit(x: Floats, ks: Sequence[int], weights: Floats, seed: int, starts: int | None = None) -> dict[int, Fit]:
     """Each distinct value of a column is a category.
 
     The model holds `categories` (every column's, end to end, column j's from `edges[j]`), their

@@ -53,9 +53,7 @@ class Partition(NamedTuple):
 
 
 @inner
-def enrol(
-    x: Floats, row: int, weight: float, sign: float, centres: Floats, label: int, tallies: Floats
-) -> None:
+def enrol(x: Floats, row: int, weight: float, sign: float, centres: Floats, label: int, tallies: Floats) -> None:
     # Left to itself, the compiler vectorises only rows far longer than most data have.
     features = x.shape[1]
     source, centre, target = np.int64(row) * features, label * features, label * (features + 3)
@@ -69,9 +67,7 @@ def enrol(
 
 
 @inner
-def _rehome(
-    x: Floats, weights: Floats, row: int, centres: Floats, label: int, labels: Ints, tallies: Floats
-) -> None:
+def _rehome(x: Floats, weights: Floats, row: int, centres: Floats, label: int, labels: Ints, tallies: Floats) -> None:
     if labels[row] >= 0:
         enrol(x, row, weights[row], -1.0, centres, labels[row], tallies)
     enrol(x, row, weights[row], 1.0, centres, label, tallies)

@@ -59,9 +59,7 @@ def thinned(weights: Floats) -> tuple[Ints, Floats] | None:
         return None
     reached = np.cumsum(weights)
     step = reached[-1] / SEARCH_ROWS
-    rows, hits = np.unique(
-        np.searchsorted(reached, (np.arange(SEARCH_ROWS) + 0.5) * step), return_counts=True
-    )
+    rows, hits = np.unique(np.searchsorted(reached, (np.arange(SEARCH_ROWS) + 0.5) * step), return_counts=True)
     return (rows, hits * step) if len(rows) > SEARCH_ROWS // 4 else None
 
 

@@ -26,9 +26,7 @@ def _least(values: Floats) -> int:
 
 
 @kernel
-def _with_more(
-    x: Floats, weights: Floats, centres: Floats, labels: Ints, extra: int, stream: np.ndarray
-) -> Floats:
+def _with_more(x: Floats, weights: Floats, centres: Floats, labels: Ints, extra: int, stream: np.ndarray) -> Floats:
     """The centres, and one more in each of the worst clusters, on a row drawn by its part in the error."""
     k = len(centres)
     grown, fit, errors = np.empty((k + extra, x.shape[1])), np.zeros(k), np.empty(len(x))
@@ -68,9 +66,7 @@ def _with_fewer(x: Floats, weights: Floats, centres: Floats, labels: Ints, k: in
 
 
 @kernel
-def relocate(
-    x: Floats, tiles: Floats, weights: Floats, centres: Floats, max_iter: int, stream: np.ndarray
-) -> Floats:
+def relocate(x: Floats, tiles: Floats, weights: Floats, centres: Floats, max_iter: int, stream: np.ndarray) -> Floats:
     """Better centres, by the idea of breathing k-means.
 
     Add centres where the error is greatest, settle, drop as many where they are least use, and settle again.

@@ -82,17 +82,13 @@ def as_fit(partition: Partition, x: Floats, resample_options: dict[str, int]) ->
     return Fit(labels, model, scores, resample_options=dict(resample_options))
 
 
-def _best_partition(
-    x: Floats, weights: Floats, k: int, seed: int, starts: int, strategy: Strategy
-) -> Partition:
+def _best_partition(x: Floats, weights: Floats, k: int, seed: int, starts: int, strategy: Strategy) -> Partition:
     if k == 1:
         return converge(x, weights, x[:1], strategy.max_iter)
     streams = draws.streams(starts, seed, k)
     if strategy.search:
         size = max(_LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER * k)
-        rows, shares = (
-            draws.importance_sample(x, weights, k, size, seed) if len(x) > 2 * size else (x, weights)
-        )
+        rows, shares = draws.importance_sample(x, weights, k, size, seed) if len(x) > 2 * size else (x, weights)
         trial = partial(_searched_start, rows, tiled(rows), shares, k, strategy)
     else:
         tiles = tiled(x) if len(x) * k <= _PAIRS_FOR_BOUNDS else None
@@ -115,9 +111,7 @@ def _best_trial(trial: Callable[[np.ndarray], Trial], streams: np.ndarray, work:
     return best_of(spread(lambda share: best_of(map(trial, share)), np.array_split(streams, shares)))
 
 
-def _searched_start(
-    x: Floats, tiles: Floats, weights: Floats, k: int, strategy: Strategy, stream: np.ndarray
-) -> Trial:
+def _searched_start(x: Floats, tiles: Floats, weights: Floats, k: int, strategy: Strategy, stream: np.ndarray) -> Trial:
     centres = draws.spread_centres(x, tiles, weights, k, stream)
     if strategy.adapt:
         centres = strategy.adapt(x, weights, centres, stream)
@@ -144,7 +138,5 @@ def _plain_start(
     if tiles is None:
         partition = converge(x, weights, centres, strategy.max_iter - steps)
         return partition.inertia, partition.centres, steps + partition.iterations
-    inertia, more = descend(
-        x, tiles, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps, 0.0
-    )
+    inertia, more = descend(x, tiles, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps, 0.0)
     return inertia, centres, steps + more

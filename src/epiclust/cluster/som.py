@@ -106,9 +106,7 @@ def _train_online(
     return codebook
 
 
-def _check_options(
-    grid: str, rule: str, epochs: int | None, gains: Sequence[float], final_radius: float
-) -> None:
+def _check_options(grid: str, rule: str, epochs: int | None, gains: Sequence[float], final_radius: float) -> None:
     if grid not in ROW_SPACING:
         raise InputError(f"'{grid}' is not a grid. Use one of {listing(ROW_SPACING)}.")
     if rule not in RULES:
@@ -126,7 +124,5 @@ def _checked_shape(shape: Sequence[int], features: int) -> tuple[int, int]:
         raise InputError("A map's `shape` must be two whole numbers above zero: its rows and its columns.")
     rows, columns = int(shape[0]), int(shape[1])
     if rows * columns * features * 8 * _COPIES_OF_CODEBOOK > physical_memory():
-        raise InputError(
-            f"A map of {rows:,} × {columns:,} units does not fit in memory. Use a smaller shape."
-        )
+        raise InputError(f"A map of {rows:,} × {columns:,} units does not fit in memory. Use a smaller shape.")
     return rows, columns

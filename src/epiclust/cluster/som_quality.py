@@ -36,9 +36,7 @@ class SomQuality:
 
 
 @kernel(_nrt=False)
-def _mark_folds(
-    x: Floats, codebook: Floats, neighbours: Ints, units: Ints, second: Floats, folded: Floats
-) -> None:
+def _mark_folds(x: Floats, codebook: Floats, neighbours: Ints, units: Ints, second: Floats, folded: Floats) -> None:
     for i in range(len(x)):
         folded[i] = 1.0
         for side in range(neighbours.shape[1]):
@@ -62,9 +60,7 @@ def describe_som(som: Som, x: Floats, weights: Floats) -> SomQuality:
     gaps = np.where(neighbours >= 0, np.linalg.norm(codebook[neighbours] - codebook[:, None], axis=2), np.nan)
     u_matrix = np.nanmedian(gaps, axis=1)
     shares = np.bincount(units, weights, len(codebook)) / weights.sum()
-    basins = _count_basins(
-        u_matrix, gaps, neighbours, shares, _RIDGE if min(som.shape) > 1 else _RIDGE_ON_CHAIN
-    )
+    basins = _count_basins(u_matrix, gaps, neighbours, shares, _RIDGE if min(som.shape) > 1 else _RIDGE_ON_CHAIN)
     return SomQuality(units, u_matrix, hits, error, float(np.average(folded, weights=weights)), basins)
 
 

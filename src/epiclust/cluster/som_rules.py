@@ -66,9 +66,7 @@ def _tabulate(lattice: Lattice, radius: float, down: Floats, across: Floats) -> 
 
 
 @inner
-def _weigh(
-    lattice: Lattice, winner: int, reach: int, down: Floats, across: Floats, h: Floats
-) -> tuple[int, int]:
+def _weigh(lattice: Lattice, winner: int, reach: int, down: Floats, across: Floats, h: Floats) -> tuple[int, int]:
     """Write the neighbourhood of `winner` into `h`, and return the range of tiles that it covers."""
     columns = lattice.columns
     row, column = winner // columns, winner % columns
@@ -108,9 +106,7 @@ def present_rows(
         row, stage = order[turn], turn // STEPS_IN_STAGE
         if turn % STEPS_IN_STAGE == 0:
             reach = _tabulate(lattice, radii[stage], down, across)
-        first, stop = _weigh(
-            lattice, nearest_in_turn(tiles, x, order, turn), reach, down, across, neighbourhood
-        )
+        first, stop = _weigh(lattice, nearest_in_turn(tiles, x, order, turn), reach, down, across, neighbourhood)
         for unit in range(first * WIDTH, stop * WIDTH, STRIP):
             h = load_strip(neighbourhood, unit)
             if total(h) == 0:

@@ -35,9 +35,7 @@ class _Food(NamedTuple):
     rounding: Floats
 
 
-def fit(
-    x: Floats, ks: Sequence[int], weights: Floats, seed: int, starts: int | None = None
-) -> dict[int, Fit]:
+def fit(x: Floats, ks: Sequence[int], weights: Floats, seed: int, starts: int | None = None) -> dict[int, Fit]:
     """The model holds `proportions` and, k × foods, `consuming`, `log_means` and `log_variances`."""
     _refuse_negative(x)
     rows, totals = rows_to_fit(x, ks, weights, starts)

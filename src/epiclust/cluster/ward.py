@@ -72,9 +72,7 @@ def tile_squares(x: Floats, queries: Ints, first: int, tile: Floats, out: Floats
 
 
 @kernel
-def _find_nearest(
-    centres: Floats, tiles: Floats, inverse: Floats, nearest: Ints, costs: Floats, queries: Ints
-) -> None:
+def _find_nearest(centres: Floats, tiles: Floats, inverse: Floats, nearest: Ints, costs: Floats, queries: Ints) -> None:
     """The cheapest partner of each query; of equals, the first. `inverse` is 1 / weight."""
     squares = np.empty(GROUP * TILE)
     for query in queries:
@@ -101,9 +99,7 @@ def _find_nearest(
 
 
 @kernel
-def _merge_mutual(
-    centres: Floats, tiles: Floats, facts: Floats, nearest: Ints, count: int, merges: Floats
-) -> int:
+def _merge_mutual(centres: Floats, tiles: Floats, facts: Floats, nearest: Ints, count: int, merges: Floats) -> int:
     """Merge mutual neighbours, fill their gaps from the end, and return the number of clusters left."""
     place, made = np.empty(count, dtype=np.int64), len(centres) - count
     for a in range(count):

@@ -28,6 +28,7 @@ def main(options: Namespace) -> int:
         pd.read_csv(options.output / "flow.csv"),
     )
     print(
-        f"{len(far):,} rows assigned, of which {far.sum():,} lie far from every cluster; {flow['removed'].sum():,} excluded. See {options.output}/."
+        f"{len(far):,} rows assigned, of which {far.sum():,} lie far from every cluster; "
+        f"{flow['removed'].sum():,} excluded. See {options.output}/."
     )
     return 0

@@ -2,7 +2,7 @@
 
 import tempfile
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import chdir
 from functools import partial
 from pathlib import Path
@@ -42,11 +42,12 @@ def main(options: Namespace) -> int:
                     *(f"\n  - {problem}" for problem in problems),
                 )
             else:
-                flow = Task(name, {}, {"clean": build(fitting.clean, Path(scratch))}, Path()).read(
-                    "clean", "clean"
-                )["flow"]
+                flow = Task(name, {}, {"clean": build(fitting.clean, Path(scratch))}, Path()).read("clean", "clean")[
+                    "flow"
+                ]
                 print(
-                    f"Dataset '{name}' is ready: {flow[-1]['remaining']:,} of {flow[0]['remaining']:,} rows would be analysed."
+                    f"Dataset '{name}' is ready: {flow[-1]['remaining']:,} of {flow[0]['remaining']:,} rows "
+                    "would be analysed."
                 )
     return USER_ERROR if failed else 0
 
@@ -61,13 +62,9 @@ def problems_of(fitting: Fitting, report: Job, root: Path) -> list[str]:
     if _failures([lambda: load_joined(task_of(tables, root))]):
         return _unique(problems + _failures([lambda: load_joined(task_of(tables, root))]))
     located = _failures([partial(build, fitting.locate, root)]) if fitting.locate else []
-    problems = _unique(
-        problems + located + _failures(_variable_trials(fitting, tables, root, is_located=not located))
-    )
+    problems = _unique(problems + located + _failures(_variable_trials(fitting, tables, root, is_located=not located)))
     problems = problems or _failures([partial(build, fitting.clean, root)])
-    return problems or _failures(
-        [lambda: describe.resolve(task_of(about, root)), *_coding_trials(fitting, root)]
-    )
+    return problems or _failures([lambda: describe.resolve(task_of(about, root)), *_coding_trials(fitting, root)])
 
 
 def _unique(problems: Iterable[str]) -> list[str]:
@@ -84,7 +81,7 @@ def _failures(trials: Iterable[Trial]) -> list[str]:
     return _unique(problems)
 
 
-def _variable_trials(fitting: Fitting, tables: Job, root: Path, is_located: bool) -> list[Trial]:
+def _variable_trials(fitting: Fitting, tables: Job, root: Path, is_located: bool) -> Sequence[Trial]:
     if fitting.dataset.questionnaire:
         # Its food groups may be named anywhere, and exist only after cleaning.
         return []
@@ -100,9 +97,7 @@ def _variable_trials(fitting: Fitting, tables: Job, root: Path, is_located: bool
         settings["variables"],
         places.measure if places else (lambda *_: unknown) if fitting.locate else None,
     )
-    design = (
-        list(filter(None, fitting.dataset.survey.model_dump().values())) if fitting.dataset.survey else []
-    )
+    design = list(filter(None, fitting.dataset.survey.model_dump().values())) if fitting.dataset.survey else []
     columns.exempt([*settings["axes"], *design])
     names = [*fitting.features, *(name for listed in roles_of(settings).values() for name in listed)]
     counts = [rate[part] for rate in settings["rates"].values() for part in ("events", "population")]
@@ -127,9 +122,7 @@ def _coding_trials(fitting: Fitting, root: Path) -> list[Trial]:
         for feature in job.settings["features"] or about["group_features"]:
             column = stored["values"][:, [about["names"].index(feature)]]
             trials.append(
-                partial(
-                    fit_coding, column, stored["weights"], {feature: about["levels"][feature]}, job.settings
-                )
+                partial(fit_coding, column, stored["weights"], {feature: about["levels"][feature]}, job.settings)
             )
         if "k" in analysis.model_fields_set:
             trials.append(partial(_require_rows, name, max(analysis.k), job, root))
@@ -139,6 +132,4 @@ def _coding_trials(fitting: Fitting, root: Path) -> list[Trial]:
 def _require_rows(analysis: str, k: int, transform: Job, root: Path) -> None:
     x = np.load(build(transform, root) / "matrix.npz")["x"]
     if len(np.unique(x[:: len(x) // 10_000 + 1], axis=0)) < k and (distinct := len(np.unique(x, axis=0))) < k:
-        raise InputError(
-            f"Analysis '{analysis}': k = {k} is more than the {distinct:,} distinct rows. Lower k."
-        )
+        raise InputError(f"Analysis '{analysis}': k = {k} is more than the {distinct:,} distinct rows. Lower k.")

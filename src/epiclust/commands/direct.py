@@ -22,9 +22,7 @@ def task_of(job: Job, root: Path) -> Task:
 def build(job: Job | Download, root: Path) -> Path:
     if isinstance(job, Download):
         if not Path(job.output).exists():
-            raise InputError(
-                f"{job.url} has not been downloaded yet. Run the workflow, or put the file in `data_dir`."
-            )
+            raise InputError(f"{job.url} has not been downloaded yet. Run the workflow, or put the file in `data_dir`.")
         return Path(job.output)
     if not (done := root / job.output / ".done").exists():
         import_module(f"epiclust.stages.{job.stage}").run(task_of(job, root))

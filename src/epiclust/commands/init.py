@@ -107,9 +107,7 @@ def _matched(mine: pd.Series, theirs: pd.Series) -> np.ndarray:
 
 def _quoted(value: object) -> str:
     text = str(value)
-    is_plain = (
-        re.fullmatch(r"[\w./][\w./ ()-]*", text) and text == text.strip() and yaml.safe_load(text) == text
-    )
+    is_plain = re.fullmatch(r"[\w./][\w./ ()-]*", text) and text == text.strip() and yaml.safe_load(text) == text
     return text if is_plain else json.dumps(text, ensure_ascii=False)
 
 
@@ -121,10 +119,7 @@ def _entry(sources: list[Source], frame: pd.DataFrame) -> list[str]:
     key, special = sources[0].key, guesses.special_columns(frame)
     shapes = sources[-1] if sources[-1].has_shapes else None
     tables = [source for source in sources if source is not shapes or len(sources) == 1]
-    settings = [
-        source.settings | ({"id": source.key} if source.key and source.key != key else {})
-        for source in tables
-    ]
+    settings = [source.settings | ({"id": source.key} if source.key and source.key != key else {}) for source in tables]
     lines = (
         [f"path: {_quoted(settings[0]['path'])}"]
         if [len(one) for one in settings] == [1]
@@ -137,13 +132,11 @@ def _entry(sources: list[Source], frame: pd.DataFrame) -> list[str]:
     )
     # Privacy is the default, so only areas or an id that plainly names places turn it off.
     if guesses.names_places(key) or (shapes and _are_areas(shapes)):
-        lines.append(
-            "rows: places  # guess: if rows are people, say `people`, which turns on the privacy rules"
-        )
+        lines.append("rows: places  # guess: if rows are people, say `people`, which turns on the privacy rules")
     else:
         lines.append("rows: people  # guess: hides ids, locations and small counts; for areas, say `places`")
     lines += _geometry(shapes, len(sources) == 1, special)
-    design = {role: special[role] for role in ("weight", "strata", "units") if role in special}
+    design: dict[str, str] = {role: special[role] for role in ("weight", "strata", "units") if role in special}
     if "weight" in design:
         lines.append(f"survey: {_mapping(design)}  # guess: from the columns' names")
     features, codes = guesses.likely_features(
@@ -165,7 +158,10 @@ def _entry(sources: list[Source], frame: pd.DataFrame) -> list[str]:
     if codes:
         lines.append("variables:")
         lines += [
-            f"  {_quoted(name)}: {{missing: [{', '.join(f'{code:.15g}' for code in listed)}]}}  # guess: these stand apart like refusal codes; if real, say `valid`"
+            (
+                f"  {_quoted(name)}: {{missing: [{', '.join(f'{code:.15g}' for code in listed)}]}}  # guess: "
+                "these stand apart like refusal codes; if real, say `valid`"
+            )
             for name, listed in codes.items()
         ]
     return [*lines, "analyses:", "  main: {method: kmeans}  # tries k from 2 to 6; for one k, add `k: 4`"]
@@ -186,19 +182,25 @@ def _geometry(shapes: Source | None, is_the_table: bool, special: dict[str, str]
     if shapes:
         settings = {} if is_the_table else shapes.settings | {"id": shapes.key or ""}
         if shapes.table.crs:
-            return [
-                f"geometry: {_mapping(settings)}"
-                + "  # guess: its id matches the table's" * (not is_the_table)
-            ]
+            return [f"geometry: {_mapping(settings)}" + "  # guess: its id matches the table's" * (not is_the_table)]
         return [
-            f"geometry: {_mapping(settings)[:-1]}{', ' * bool(settings)}metres_per_unit: 1}}  # guess: the file has no coordinate system; give `crs` if you know it"
+            (
+                f"geometry: {_mapping(settings)[:-1]}{', ' * bool(settings)}metres_per_unit: "
+                "1}  # guess: the file has no coordinate system; give `crs` if you know it"
+            )
         ]
     if {"longitude", "latitude"} <= special.keys():
         return [
-            f"geometry: {_mapping({axis: special[axis] for axis in ('longitude', 'latitude')})}  # guess: from the columns' names"
+            (
+                f"geometry: {_mapping({axis: special[axis] for axis in ('longitude', 'latitude')})}  # guess: "
+                "from the columns' names"
+            )
         ]
     if {"x", "y"} <= special.keys():
         return [
-            f"# geometry: {_mapping({'x': special['x'], 'y': special['y'], 'crs': 'EPSG:...'})}  # for maps, give their coordinate system"
+            (
+                f"# geometry: {_mapping({'x': special['x'], 'y': special['y'], 'crs': 'EPSG:...'})}  # for maps, "
+                "give their coordinate system"
+            )
         ]
     return ["# geometry: {path: boundaries.geojson, id: its_id_column}  # for maps"]

@@ -65,5 +65,6 @@ def _announce(built: Path, published: Path) -> None:
         summary = json.loads((published / "summary.json").read_text(encoding="utf-8"))
         for name, analysis in summary["analyses"].items():
             print(
-                f"  {name}: {analysis['headline']} ({analysis['method']}, k = {analysis['k']}{'; synthetic data' * summary['synthetic']})"
+                f"  {name}: {analysis['headline']} ({analysis['method']}, k = "
+                f"{analysis['k']}{'; synthetic data' * summary['synthetic']})"
             )

@@ -39,9 +39,7 @@ def reference_page() -> str:
     models: list[type[BaseModel]] = [Config]
     sections = [_INTRODUCTION]
     for model in models:
-        lines = [
-            f"## {model.__name__}\n\n{model.__doc__}\n\n| Key | Takes | Default | Meaning |\n|---|---|---|---|"
-        ]
+        lines = [f"## {model.__name__}\n\n{model.__doc__}\n\n| Key | Takes | Default | Meaning |\n|---|---|---|---|"]
         shares_file_keys = model.__name__ != "NeededFile" and "sha256" in model.model_fields
         for key, field in model.model_fields.items():
             models += [inner for inner in dict.fromkeys(models_in(field.annotation)) if inner not in models]

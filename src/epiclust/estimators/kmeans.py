@@ -77,17 +77,11 @@ class KMeans(_CentreEstimator):
         if not isinstance(self.init, str):
             centres = check_array(self.init, dtype=np.float64, input_name="init")
             if centres.shape != (k, x.shape[1]):
-                raise InputError(
-                    f"`init` has shape {centres.shape}. Give {k} centres of {x.shape[1]} features."
-                )
+                raise InputError(f"`init` has shape {centres.shape}. Give {k} centres of {x.shape[1]} features.")
             return kmeans.fit_from(x, centres, weights, max_iter)
         if self.init not in ("k-means++", "random"):
-            raise InputError(
-                f"'{self.init}' is not an `init`. Use 'k-means++', 'random' or an array of centres."
-            )
-        return kmeans.fit(
-            x, [k], weights, seed_from(self.random_state), starts, self.init != "random", max_iter
-        )[k]
+            raise InputError(f"'{self.init}' is not an `init`. Use 'k-means++', 'random' or an array of centres.")
+        return kmeans.fit(x, [k], weights, seed_from(self.random_state), starts, self.init != "random", max_iter)[k]
 
 
 class FESKMeans(_CentreEstimator):
@@ -119,9 +113,7 @@ class FESKMeans(_CentreEstimator):
     def _partition(self, x: Floats, weights: Floats) -> Fit:
         k = _count("n_clusters", self.n_clusters)
         starts = None if self.n_init == "auto" else _count("n_init", self.n_init)
-        return fes_kmeans.fit(x, [k], weights, seed_from(self.random_state), starts, self.search, self.decay)[
-            k
-        ]
+        return fes_kmeans.fit(x, [k], weights, seed_from(self.random_state), starts, self.search, self.decay)[k]
 
 
 def _count(name: str, value: Any) -> int:

@@ -46,9 +46,7 @@ class SOM(BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         x, weights = training_rows(self, X, sample_weight)
-        options = {
-            name: value for name, value in self.get_params().items() if name not in ("random_state", "n_jobs")
-        }
+        options = {name: value for name, value in self.get_params().items() if name not in ("random_state", "n_jobs")}
         with use_threads(self.n_jobs):
             som = train_som(x, weights, seed_from(self.random_state), **options)
             quality = describe_som(som, x, weights)

@@ -34,6 +34,4 @@ def principal_plane(x: Floats) -> tuple[Floats, Floats]:
     centred = x - x.mean(axis=0)
     variances, axes = np.linalg.eigh(centred.T @ centred)
     axes = axes[:, :-3:-1]
-    return centred @ (axes * np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])), variances[
-        :-3:-1
-    ] / variances.sum()
+    return centred @ (axes * np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])), variances[:-3:-1] / variances.sum()

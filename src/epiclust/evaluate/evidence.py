@@ -54,9 +54,7 @@ def weigh(
     choose_by: str | None = None,
 ) -> dict[str, Any]:
     """The chosen k, the verdict and the figures behind them, as JSON values, from all the shards."""
-    replicates = sorted(
-        (one for shard in resampled for one in shard["replicates"]), key=lambda r: r["number"]
-    )
+    replicates = sorted((one for shard in resampled for one in shard["replicates"]), key=lambda r: r["number"])
     observed, nulls, bootstraps = (
         [{int(k): value for k, value in one["by_k"].items()} for one in replicates if one["kind"] == kind]
         for kind in KINDS

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
 import numpy as np
 
@@ -65,9 +64,7 @@ def standardised_means(columns: Floats, weights: Floats, index: Ints) -> Floats:
         centred = np.nan_to_num(column - np.average(np.nan_to_num(column), weights=present))
         deviation = np.sqrt(np.average(centred**2, weights=present)) or 1.0
         with np.errstate(invalid="ignore"):
-            means[:, position] = (
-                np.bincount(index, present * centred) / np.bincount(index, present) / deviation
-            )
+            means[:, position] = np.bincount(index, present * centred) / np.bincount(index, present) / deviation
     return means
 
 
@@ -116,9 +113,7 @@ def _cosine(first: Floats, second: Floats) -> float:
 def _name(profile: Floats, labels: Sequence[str], is_number: np.ndarray, is_level: np.ndarray) -> str:
     """As in "high fruit, vegetables; low sweet drinks". A category is named only where it is common."""
     strength = np.where(is_level & (profile < 0), 0, np.abs(profile))
-    notable = [
-        position for position in np.argsort(-strength, kind="stable") if strength[position] >= NOTABLE_SD
-    ]
+    notable = [position for position in np.argsort(-strength, kind="stable") if strength[position] >= NOTABLE_SD]
     phrases: dict[str, list[str]] = {}
     for position in notable[:_WORDS_IN_NAME]:
         words = ("high", "low") if is_number[position] else ("more", "fewer")
@@ -129,7 +124,9 @@ def _name(profile: Floats, labels: Sequence[str], is_number: np.ndarray, is_leve
 def _listed(labels: list[str]) -> str:
     """Two or more opening words that all share are said once: "lead in 1997, 2000"."""
     words = [label.split() for label in labels]
-    shared = min(len(commonprefix(words)), min(map(len, words)) - 1)
+    shared = 0
+    while shared < min(map(len, words)) - 1 and len({label[shared] for label in words}) == 1:
+        shared += 1
     shared *= shared > 1
     return ", ".join([labels[0], *(" ".join(label[shared:]) for label in words[1:])])
 

@@ -72,15 +72,10 @@ def _as_variables(
     A copula needs ordered categories. They take the order that correlates best with the other variables.
     """
     variables = x[:, [group[0] for group in columns]]
-    found = {
-        j: np.unique(x[:, columns[j]], axis=0, return_inverse=True) for j, flag in enumerate(nominal) if flag
-    }
+    found = {j: np.unique(x[:, columns[j]], axis=0, return_inverse=True) for j, flag in enumerate(nominal) if flag}
     if not found:
         return variables, {}
-    parts = [
-        np.eye(len(found[j][0]))[found[j][1]] if j in found else variables[:, [j]]
-        for j in range(len(columns))
-    ]
+    parts = [np.eye(len(found[j][0]))[found[j][1]] if j in found else variables[:, [j]] for j in range(len(columns))]
     owner = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
     scores = _standardised(np.hstack(parts), weights)
     categories = {}

@@ -38,14 +38,12 @@ def contrasts(
         variable, values = described[name]
         y, hidden = (
             variable.as_columns(values)[:, 0],
-            hidden_cells(variable, values, groups.index).any(axis=0),
+            np.any(hidden_cells(variable, values, groups.index), axis=0).tolist(),
         )
         measures = ["odds_ratio"] if name == case else ["difference"] + ["ratio"] * bool(np.nanmin(y) >= 0)
         for measure in measures:
             scaled = y * 100 if measure == "difference" and variable.kind == "flag" else y
-            for model, terms in _adjustments(
-                described, [other for other in covariates if other != name]
-            ).items():
+            for model, terms in _adjustments(described, [other for other in covariates if other != name]).items():
                 for row in contrast_groups(design, scaled, groups.index, reference, terms, measure):
                     if (group := row.pop("group")) != reference:
                         about = {
@@ -79,9 +77,7 @@ def exposure_odds(
                 if terms is None and not weighted
                 else contrast_groups(design, cases, groups, 0, terms, "odds_ratio")[1]
             )
-            rows.append(
-                about | {"model": model} | {figure: fitted[figure] for figure in FIGURES} | {"hidden": hidden}
-            )
+            rows.append(about | {"model": model} | {figure: fitted[figure] for figure in FIGURES} | {"hidden": hidden})
     return pd.DataFrame(rows)
 
 
@@ -89,7 +85,9 @@ def rates_by_group(
     rate: Mapping[str, Any], counts: Floats, groups: Groups, reference: int, tested: bool
 ) -> pd.DataFrame:
     """`counts` is (middle, low, high) × (events, population) × rows."""
-    middle, at_low, at_high = (pd.DataFrame(group_rates(*bound, groups.index, reference)) for bound in counts)
+    middle, at_low, at_high = (
+        pd.DataFrame(group_rates(events, people, groups.index, reference)) for events, people in counts
+    )
     table = middle.drop(columns="group")
     table.insert(1, "areas_without_denominator", groups.sizes - table["areas"])
     table[["rate", "low", "high"]] *= rate["per"]

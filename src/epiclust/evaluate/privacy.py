@@ -34,14 +34,12 @@ def cells_to_hide(counts: Ints) -> np.ndarray:
     small. Any count in it can then be traded against three others without changing a total.
     """
     small = is_small(counts)
-    levels, groups, totals = small.any(axis=1), small.any(axis=0), False
+    levels, groups, totals = small.sum(axis=1) > 0, small.sum(axis=0) > 0, False
     while small.any():
         block = counts * np.outer(levels, groups)
         thin_groups = groups & ((block.sum(axis=0) < SMALLEST_COUNT) | (levels.sum() < 2))
         thin_levels = levels & ((block.sum(axis=1) < SMALLEST_COUNT) | (groups.sum() < 2))
-        if _widen(levels, counts[:, thin_groups].sum(axis=1)) or _widen(
-            groups, counts[thin_levels].sum(axis=0)
-        ):
+        if _widen(levels, counts[:, thin_groups].sum(axis=1)) or _widen(groups, counts[thin_levels].sum(axis=0)):
             continue
         if not (thin_levels.any() or thin_groups.any()) or (totals and levels.all()):
             break

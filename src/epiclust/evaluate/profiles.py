@@ -23,9 +23,7 @@ def hidden_cells(variable: Variable, values: Floats, index: Ints) -> np.ndarray:
     return np.r_[thin, (present[thin] > 0).any()][None, :]
 
 
-def profile(
-    described: Described, names: list[str], design: Design, index: Ints, keys: list[str]
-) -> pd.DataFrame:
+def profile(described: Described, names: list[str], design: Design, index: Ints, keys: list[str]) -> pd.DataFrame:
     """A row for each variable (or level) and group, and for all rows together. Shares are percentages.
 
     `hidden` marks what privacy forbids. `coarse` is then the standardised difference from the count rounded
@@ -44,9 +42,7 @@ def profile(
         hidden = np.vstack([_hidden_rows(*described[name], index) for name in chosen]).T
         with np.errstate(divide="ignore", invalid="ignore"):
             difference = (mean - mean[-1]) / sd[-1]
-            rounded = np.minimum(
-                np.round(mean * count / _COARSE) * _COARSE / (np.round(count / _COARSE) * _COARSE), 1
-            )
+            rounded = np.minimum(np.round(mean * count / _COARSE) * _COARSE / (np.round(count / _COARSE) * _COARSE), 1)
             overall = np.round(mean[-1], 2)
             coarse = (
                 (rounded - overall) / np.sqrt(overall * (1 - overall))

@@ -47,9 +47,7 @@ def sensitivity(
         if kind == "variable":
             x = np.delete(x, leave_out[name], axis=1)
         labels = labels_of(changed, np.ascontiguousarray(x, dtype=np.float64)) if x.size else None
-        return (
-            None if labels is None else {"kind": kind, "name": name, "ari": adjusted_rand(baseline, labels)}
-        )
+        return None if labels is None else {"kind": kind, "name": name, "ari": adjusted_rand(baseline, labels)}
 
     changes = [("variable", name, procedure) for name in leave_out]
     changes += [("coding", name, procedure) for name in recodings]

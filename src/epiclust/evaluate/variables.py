@@ -64,7 +64,5 @@ class Described:
     def expanded(self, names: list[str]) -> tuple[list[str], Floats]:
         """The row labels and the columns of these variables, side by side."""
         found = [self[name] for name in names]
-        columns = [variable.as_columns(values) for variable, values in found] or [
-            np.empty((len(self.values), 0))
-        ]
+        columns = [variable.as_columns(values) for variable, values in found] or [np.empty((len(self.values), 0))]
         return [label for variable, _ in found for label in variable.row_labels], np.hstack(columns)

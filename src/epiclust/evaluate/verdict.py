@@ -65,9 +65,7 @@ def _is_deep(gap: Contrast, most: float = DEEP_RATIO) -> bool:
     return gap.ratio <= most * min(1, gap.null_ratio)
 
 
-def choose_k(
-    findings: Findings, index: str, scores: dict[int, float | None], may_overrule: bool
-) -> tuple[int, str]:
+def choose_k(findings: Findings, index: str, scores: dict[int, float | None], may_overrule: bool) -> tuple[int, str]:
     """The k that `index` prefers, unless the null comparison may overrule it and does; and the reason."""
     ks = sorted(scores)
     if len(ks) == 1:
@@ -77,9 +75,7 @@ def choose_k(
     if not known and index in ("bic", "icl"):
         raise InputError(f"This method has no {index.upper()}. Choose k by davies_bouldin or silhouette.")
     if not known:
-        return ks[
-            0
-        ], f"k = {ks[0]} is the smallest tried, as none could be said to have the {INDICES[index]}."
+        return ks[0], f"k = {ks[0]} is the smallest tried, as none could be said to have the {INDICES[index]}."
     preferred = max(known, key=lambda k: known[k])
     # Merging real clusters leaves the gaps open and splitting one closes a gap, so the largest k is right.
     clear = [k for k in ks if findings.is_supported(k)]

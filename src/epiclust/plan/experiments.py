@@ -1,6 +1,7 @@
 """The jobs beside a dataset's own: new rows, simulation studies and timed comparisons."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from epiclust.errors import InputError, nearest
 from epiclust.methods import METHODS
@@ -32,7 +33,7 @@ def assign_job(name: str, rows: NewRows, fittings: Mapping[str, Fitting], finder
     }
     if rows.model in fitted:
         fitting, analysis = fitted[rows.model]
-        job.inputs["evaluate"] = fitting.evaluate(analysis)
+        job.inputs = {**job.inputs, "evaluate": fitting.evaluate(analysis)}
     elif path := finder.find(rows.model):
         job.settings["checksums"], job.files["model"] = finder.checksums(path), str(path)
     else:
@@ -52,11 +53,15 @@ def simulation_job(name: str, study: Simulation, seed: int) -> Job:
     for geometry in study.geometries:
         for first in range(0, study.replicates, study.shard_size):
             stop = min(first + study.shard_size, study.replicates)
-            settings = {"geometry": geometry, "first": first, "stop": stop, "seed": seed, "design": design}
+            settings: dict[str, Any] = {
+                "geometry": geometry,
+                "first": first,
+                "stop": stop,
+                "seed": seed,
+                "design": design,
+            }
             # About a minute for each hundred data sets of the paper's size, as the stage's estimate has it.
-            effort = (
-                (stop - first) / 100 * max(1, study.variables * study.clusters * study.sizes[1] / 16_000) ** 2
-            )
+            effort = (stop - first) / 100 * max(1, study.variables * study.clusters * study.sizes[1] / 16_000) ** 2
             shards[f"{geometry}_{first}"] = Job(
                 key, "simulate", f"{geometry}_{first}", settings, modules=modules, own_megabytes=effort
             )
@@ -66,7 +71,7 @@ def simulation_job(name: str, study: Simulation, seed: int) -> Job:
         "seed": seed,
         "design": design,
     }
-    return Job(key, "summarise_simulation", "tables", settings, dict(shards), modules=modules)
+    return Job(key, "summarise_simulation", "tables", settings, shards, modules=modules)
 
 
 def comparison_job(fitting: Fitting) -> Job:
@@ -81,6 +86,6 @@ def comparison_job(fitting: Fitting) -> Job:
         "time_methods",
         "curves",
         settings,
-        dict(inputs),
+        inputs,
         modules=_METHOD_MODULES,
     )

@@ -25,9 +25,7 @@ UNSEEN_MEGABYTES = 20
 class Finder:
     """Resolves relative paths against `data_dir` and then each of `folders`. `remember` keeps checksums on disk."""
 
-    def __init__(
-        self, data_dir: str | None, folders: Sequence[Path], outputs: Iterable[str], remember: bool
-    ) -> None:
+    def __init__(self, data_dir: str | None, folders: Sequence[Path], outputs: Iterable[str], remember: bool) -> None:
         self.folders = [Path(), *folders]
         self.data_dir = self._first(data_dir or "data", self.folders) or Path(data_dir or "data")
         self.folders.insert(0 if data_dir else len(self.folders), self.data_dir)
@@ -36,9 +34,7 @@ class Finder:
 
     @staticmethod
     def _first(path: str, folders: Sequence[Path]) -> Path | None:
-        return next(
-            (found for folder in folders if (found := folder / Path(path).expanduser()).exists()), None
-        )
+        return next((found for folder in folders if (found := folder / Path(path).expanduser()).exists()), None)
 
     def find(self, path: str) -> Path | None:
         found = self._first(path, [*self.folders, BUNDLE] if path.startswith("resources/") else self.folders)
@@ -65,27 +61,23 @@ class Finder:
         job = Job(dataset, "ingest", label, settings, own_megabytes=UNSEEN_MEGABYTES)
         if location.startswith(EXAMPLE_SCHEME):
             example = location.removeprefix(EXAMPLE_SCHEME).partition("/")[0]
-            job.inputs["example"] = Job(dataset, "example", "files", {"example": example})
+            job.inputs = {"example": Job(dataset, "example", "files", {"example": example})}
         elif url != location and (path := self.find(location)):
             settings["checksums"] = self.checksums(path)
             job.files["path"] = str(path)
             ratio = UNPACKING_RATIO if path.suffix.lower() in (*COMPRESSED, ".xlsx", ".parquet") else 1
             job.own_megabytes = path.stat().st_size * ratio / 1e6
         elif url:
-            job.inputs["download"] = Download(url, file.sha256, re.sub(r"[^A-Za-z0-9.]", "_", filename) + "_")
+            job.inputs = {"download": Download(url, file.sha256, re.sub(r"[^A-Za-z0-9.]", "_", filename) + "_")}
         else:
             where = self.data_dir / location if file.get_from else location
             source = (
-                f"Get it from {file.get_from} and put it there."
-                if file.get_from
-                else "Check `path` and `data_dir`."
+                f"Get it from {file.get_from} and put it there." if file.get_from else "Check `path` and `data_dir`."
             )
             settings["absent"] = f"There is no file at {where} (working folder: {Path.cwd()}). {source}"
         return job
 
-    def table_jobs(
-        self, dataset: str, rows: Rows, expected: Sequence[str]
-    ) -> tuple[dict[str, Any], dict[str, Job]]:
+    def table_jobs(self, dataset: str, rows: Rows, expected: Sequence[str]) -> tuple[dict[str, Any], dict[str, Job]]:
         """How to join the tables, and the jobs that read them, by the role that the settings give each."""
         jobs, cycles = {}, []
         for number, tables in enumerate(rows.table_lists):

@@ -95,7 +95,8 @@ def library_version(library: str) -> str | None:
 @cache
 def code_fingerprint(modules: tuple[str, ...]) -> tuple[str, dict[str, str | None]]:
     """A digest of the modules and all that they import, and the versions of the libraries among those."""
-    reached, libraries, waiting = set(), set(), list(modules)
+    libraries: set[str] = set()
+    reached, waiting = set(), list(modules)
     while waiting:
         if (module := waiting.pop()) not in reached:
             reached.add(module)
@@ -103,6 +104,4 @@ def code_fingerprint(modules: tuple[str, ...]) -> tuple[str, dict[str, str | Non
             waiting += own
             libraries |= outside | {hidden for library in outside for hidden in _BEHIND.get(library, ())}
     versions = {library: library_version(library) for library in sorted(libraries)}
-    return digest(
-        [[_source_digest(module) for module in sorted(reached)], versions, sys.version_info[:2]]
-    ), versions
+    return digest([[_source_digest(module) for module in sorted(reached)], versions, sys.version_info[:2]]), versions

@@ -22,9 +22,7 @@ _AXES = ("longitude", "latitude", "x", "y")
 
 def geometry_of(rows: Rows) -> Geometry | None:
     first = rows.table_lists[0][0]
-    suffixes = {
-        suffix.lower() for name in (first.path, first.member) for suffix in PurePath(name or "").suffixes
-    }
+    suffixes = {suffix.lower() for name in (first.path, first.member) for suffix in PurePath(name or "").suffixes}
     return rows.geometry or (Geometry() if suffixes & _GEODATA else None)
 
 
@@ -64,15 +62,11 @@ class Fitting:
             self.variables[key]["valid"] = sorted({*variable.valid, *filter(_is_sentinel_shaped, named)})
             self.variables[key]["unordered"] = variable.unordered
         lists = [
-            self.features_of(analysis)
-            for analysis in map(dataset.analyses.get, dataset.analysis_names)
-            if analysis
+            self.features_of(analysis) for analysis in map(dataset.analyses.get, dataset.analysis_names) if analysis
         ]
         self.features = list(dict.fromkeys(feature for features in lists for feature in features))
         self.with_groups = not all(lists)
-        self.joining, self.tables = finder.table_jobs(
-            name, dataset, list(reach(self.features, self.variables))
-        )
+        self.joining, self.tables = finder.table_jobs(name, dataset, list(reach(self.features, self.variables)))
 
     def features_of(self, analysis: Analysis) -> list[str]:
         """Empty for the questionnaire's food groups, which only its table names."""
@@ -80,11 +74,7 @@ class Fitting:
 
     def variables_behind(self, names: Iterable[str]) -> dict[str, Any]:
         reached = reach(names, self.variables)
-        return {
-            key: variable
-            for key, variable in self.variables.items()
-            if key in reached and any(variable.values())
-        }
+        return {key: variable for key, variable in self.variables.items() if key in reached and any(variable.values())}
 
     def _locating(self, layers: Iterable[str]) -> Job | None:
         settings, inputs = placement(self.name, self.dataset, self.finder)
@@ -113,9 +103,7 @@ class Fitting:
         used = [*self.features, *(name for formula in dataset.filter_formulas for name in names_in(formula))]
         used += filter(None, dataset.survey.model_dump().values()) if dataset.survey else []
         inputs = dict(self.tables)
-        questionnaire = dataset.questionnaire and dataset.questionnaire.model_dump(
-            mode="json", exclude={"items"}
-        )
+        questionnaire = dataset.questionnaire and dataset.questionnaire.model_dump(mode="json", exclude={"items"})
         if dataset.questionnaire:
             inputs["items"] = self.finder.ingest(self.name, dataset.questionnaire.items, ["item"])
             # Any column could be among the items, which are not known until their table is read.
@@ -125,12 +113,8 @@ class Fitting:
         # Only the layers that features measure count here, so that adding one to the maps refits nothing.
         if (coordinates or layers or any(in_filters)) and (places := self._locating(layers | in_filters[1])):
             inputs["places"] = places
-        declared = {
-            name: dataset.variables[key] for name in self.features if (key := find(name, dataset.variables))
-        }
-        categorical = [
-            name for name, entry in declared.items() if entry.unordered or isinstance(entry.risk, list)
-        ]
+        declared = {name: dataset.variables[key] for name in self.features if (key := find(name, dataset.variables))}
+        categorical = [name for name, entry in declared.items() if entry.unordered or isinstance(entry.risk, list)]
         settings = {
             "joining": self.joining,
             "variables": self.variables_behind(used),
@@ -162,9 +146,7 @@ class Fitting:
             "features": features,
             "needs": METHODS[analysis.method].needs,
             "variables": {
-                key: entry
-                for key, entry in own.items()
-                if any(entry[field] != default[field] for field in fields)
+                key: entry for key, entry in own.items() if any(entry[field] != default[field] for field in fields)
             },
         }
         return Job(self.name, "transform", coding.scale, settings, {"clean": self.clean})
@@ -196,9 +178,7 @@ class Fitting:
         inputs = {"transform": inputs["transform"], "cluster": cluster}
         counts = evidence.only("bootstraps", "nulls", "shards")
         shards = {
-            f"shard_{shard}": Job(
-                self.name, "resample", name, counts | {"shard": shard}, dict(inputs), modules=modules
-            )
+            f"shard_{shard}": Job(self.name, "resample", name, counts | {"shard": shard}, dict(inputs), modules=modules)
             for shard in range(1, evidence.shards)
         }
         features = self.features_of(analysis)
@@ -213,9 +193,7 @@ class Fitting:
             "domains": domains,
             **analysis.only("choose_by", "fence"),
         }
-        return Job(
-            self.name, "evaluate", name, settings, inputs | shards | {"clean": self.clean}, modules=modules
-        )
+        return Job(self.name, "evaluate", name, settings, inputs | shards | {"clean": self.clean}, modules=modules)
 
 
 def _is_sentinel_shaped(code: str) -> bool:

@@ -1,5 +1,6 @@
 """Jobs, and the table of the stages that run them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -57,7 +58,7 @@ class Job:
     stage: str
     label: str
     settings: dict[str, Any]
-    inputs: dict[str, "Job | Download"] = field(default_factory=dict)
+    inputs: Mapping[str, "Job | Download"] = field(default_factory=dict)
     files: dict[str, Any] = field(default_factory=dict)
     modules: tuple[str, ...] = ()
     own_megabytes: float = 0.0

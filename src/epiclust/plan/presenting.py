@@ -19,8 +19,7 @@ def _describe(fitting: Fitting, look: dict[str, Any]) -> Job:
     settings |= look | {
         "joining": fitting.joining,
         "variables": {
-            key: entry.model_dump(mode="json") | fitting.variables[key]
-            for key, entry in dataset.variables.items()
+            key: entry.model_dump(mode="json") | fitting.variables[key] for key, entry in dataset.variables.items()
         },
         "features": fitting.features,
         "axes": sorted(filter(None, dataset.geometry.only("longitude", "latitude", "x", "y").values()))
@@ -28,9 +27,7 @@ def _describe(fitting: Fitting, look: dict[str, Any]) -> Job:
         else [],
     }
     places = {"places": fitting.locate} if fitting.locate else {}
-    return Job(
-        fitting.name, "describe", "variables", settings, {**fitting.tables, **places, "clean": fitting.clean}
-    )
+    return Job(fitting.name, "describe", "variables", settings, {**fitting.tables, **places, "clean": fitting.clean})
 
 
 def _nearness(fitting: Fitting, name: str, evaluate: Job) -> Job | None:
@@ -40,11 +37,7 @@ def _nearness(fitting: Fitting, name: str, evaluate: Job) -> Job | None:
     if not (fitting.locate and layers and draws and dataset.rows == "places"):
         return None
     fixed = [feature for feature in features if any(geography_behind([feature], fitting.variables))]
-    fixed += (
-        filter(None, dataset.geometry.only("longitude", "latitude", "x", "y").values())
-        if dataset.geometry
-        else []
-    )
+    fixed += filter(None, dataset.geometry.only("longitude", "latitude", "x", "y").values()) if dataset.geometry else []
     settings = {"layers": layers, "draws": draws, "fixed": sorted(fixed), "fence": analysis.fence}
     inputs = {role: evaluate.inputs[role] for role in ("clean", "transform", "cluster")}
     return Job(
@@ -68,11 +61,7 @@ def _shareable_settings(fitting: Fitting) -> dict[str, Any]:
         if spells_values and is_identifying(value, fitting.dataset, fitting.variables):
             return _WITHHELD
         # An address can carry a password or a token.
-        return (
-            value.partition("?")[0].rpartition("@")[2]
-            if key in ("url", "path") and "://" in str(value)
-            else value
-        )
+        return value.partition("?")[0].rpartition("@")[2] if key in ("url", "path") and "://" in str(value) else value
 
     settings = fitting.dataset.model_dump(mode="json")
     for key, variable in settings["variables"].items():
@@ -85,8 +74,7 @@ def report_job(fitting: Fitting) -> Job:
     dataset, key, places = fitting.dataset, fitting.name, fitting.locate
     look = dataset.only("rows", "synthetic")
     layers = {
-        name: layer.only("kind", "near") | {"label": layer.label or name}
-        for name, layer in dataset.layers.items()
+        name: layer.only("kind", "near") | {"label": layer.label or name} for name, layer in dataset.layers.items()
     }
     describe = _describe(fitting, look)
     names = dataset.analysis_names
@@ -120,19 +108,13 @@ def report_job(fitting: Fitting) -> Job:
         inputs["places"] = places
         if dataset.rows == "places":
             settings = look | {"layers": layers, "seed": fitting.seed}
-            inputs["autocorrelation"] = Job(
-                key, "autocorrelation", "moran", settings, shared | {"places": places}
-            )
+            inputs["autocorrelation"] = Job(key, "autocorrelation", "moran", settings, shared | {"places": places})
     before = {output: job for source in inputs.values() for output, job in source.lineage.items()}
     inputs |= {
         f"file_{number}": before[output]
-        for number, output in enumerate(
-            sorted(output for output, job in before.items() if job.stage == "ingest")
-        )
+        for number, output in enumerate(sorted(output for output, job in before.items() if job.stage == "ingest"))
     }
-    versions = {
-        library: version for job in before.values() for library, version in job.code[1].items() if version
-    }
+    versions = {library: version for job in before.values() for library, version in job.code[1].items() if version}
     settings = {
         "dataset": _shareable_settings(fitting),
         "analyses": names,

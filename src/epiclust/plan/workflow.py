@@ -28,8 +28,7 @@ class Plan:
         written = [f"results/{name}" for name in (*settings.datasets, *settings.new_rows)]
         finder = Finder(settings.data_dir, folders, written, remember)
         self.fittings = {
-            name: Fitting(name, dataset, settings.seed, finder)
-            for name, dataset in sorted(settings.datasets.items())
+            name: Fitting(name, dataset, settings.seed, finder) for name, dataset in sorted(settings.datasets.items())
         }
         self.reports = {name: report_job(fitting) for name, fitting in self.fittings.items()}
         self.assigned = {
@@ -37,12 +36,9 @@ class Plan:
         }
         studies = settings.simulations or {"small": Simulation()}
         self.simulations = {
-            f"simulation/{name}": simulation_job(name, study, settings.seed)
-            for name, study in studies.items()
+            f"simulation/{name}": simulation_job(name, study, settings.seed) for name, study in studies.items()
         }
-        self.comparisons = {
-            f"comparison/{name}": comparison_job(fitting) for name, fitting in self.fittings.items()
-        }
+        self.comparisons = {f"comparison/{name}": comparison_job(fitting) for name, fitting in self.fittings.items()}
         self.finals = self.reports | self.assigned | self.simulations | self.comparisons
         self.jobs = {output: job for final in self.finals.values() for output, job in final.lineage.items()}
         self.downloads = {
@@ -68,9 +64,7 @@ class Plan:
         return self.jobs[f"{INTERMEDIATE}/{wildcards.dataset}/{stage}/{wildcards.job}"]
 
     def inputs(self, stage: str) -> Callable[[Any], list[str]]:
-        return lambda wildcards: [
-            source.output for _, source in sorted(self.job(stage, wildcards).inputs.items())
-        ]
+        return lambda wildcards: [source.output for _, source in sorted(self.job(stage, wildcards).inputs.items())]
 
     def instructions(self, stage: str) -> Callable[[Any], str]:
         """The path of the file that tells a job what to do. Its name changes only with the job's."""
@@ -117,9 +111,7 @@ class Plan:
 
     def failures(self) -> str:
         """What the jobs that failed in this run said, to repeat after Snakemake's own account."""
-        logs = (
-            path for path in sorted(Path("logs").rglob("*.log")) if path.stat().st_mtime >= self.planned_at
-        )
+        logs = (path for path in sorted(Path("logs").rglob("*.log")) if path.stat().st_mtime >= self.planned_at)
         messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in logs)
         return "".join(f"\n{message}" for message in messages if not message.startswith("Finished"))
 
@@ -128,9 +120,7 @@ class Plan:
         base, per_megabyte = getattr(STAGES[stage], kind)
 
         def estimate(wildcards: Any, attempt: int) -> int:
-            return math.ceil(
-                (base + per_megabyte * self.job(stage, wildcards).megabytes) * 2 ** (attempt - 1)
-            )
+            return math.ceil((base + per_megabyte * self.job(stage, wildcards).megabytes) * 2 ** (attempt - 1))
 
         return estimate
 

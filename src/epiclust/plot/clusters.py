@@ -19,14 +19,9 @@ _LEAVES = 60
 
 def _bars(axes: Any, values: Floats, colour: str, pale: np.ndarray) -> None:
     rows = np.flatnonzero(~np.isnan(values))
-    corners = [
-        [(0, row - 0.36), (values[row], row - 0.36), (values[row], row + 0.36), (0, row + 0.36)]
-        for row in rows
-    ]
+    corners = [[(0, row - 0.36), (values[row], row - 0.36), (values[row], row + 0.36), (0, row + 0.36)] for row in rows]
     axes.add_collection(
-        PolyCollection(
-            corners, facecolors=np.where(pale[rows], "white", colour), edgecolors=colour, linewidths=0.8
-        )
+        PolyCollection(corners, facecolors=np.where(pale[rows], "white", colour), edgecolors=colour, linewidths=0.8)
     )
     axes.axvline(0, color=INK, linewidth=0.6)
     axes.grid(axis="x")
@@ -42,9 +37,7 @@ def profile_bars(
     across = max(map(len, panels))
     figure = new_figure(len(panels) * (0.165 * len(labels) + 0.95) + 0.35, width=max(8, 1.55 * across + 1.8))
     grid = figure.subplots(len(panels), across, squeeze=False)
-    reach = 1.08 * max(
-        0.5, *(np.abs(np.nan_to_num(panel["values"])).max() for row in panels for panel in row if panel)
-    )
+    reach = 1.08 * max(0.5, *(np.abs(np.nan_to_num(panel["values"])).max() for row in panels for panel in row if panel))
     for number, row in enumerate(panels):
         first = True
         for axes, panel in zip(grid[number], [*row, *[None] * across], strict=False):
@@ -135,9 +128,11 @@ def plane(
     figure = new_figure(4.6 + 0.1 * min(len(titles), 12))
     axes = figure.subplots()
     rows = np.random.default_rng(0).permutation(len(points))[:_MOST_POINTS]
+    far = rows[flagged[rows]]
     size = np.clip(9000 / len(rows), 4, 26)
     axes.scatter(
-        *points[rows].T,
+        points[rows, 0],
+        points[rows, 1],
         s=size,
         c=np.array(colours)[index[rows]],
         linewidths=0,
@@ -145,7 +140,8 @@ def plane(
         rasterized=len(rows) > 1000,
     )
     rings = axes.scatter(
-        *points[rows[flagged[rows]]].T,
+        points[far, 0],
+        points[far, 1],
         s=2.2 * size,
         facecolors="none",
         edgecolors=INK,

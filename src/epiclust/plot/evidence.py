@@ -54,7 +54,7 @@ def bic_lines(table: pd.DataFrame, criterion: str, chosen: tuple[str, int]) -> F
     figure = new_figure(3.6)
     axes = figure.subplots()
     for number, (model, fits) in enumerate(table.groupby("model", sort=False)):
-        style = {
+        style: dict[str, Any] = {
             "color": PALETTE[number % 7],
             "marker": "os"[number // 7],
             "linestyle": ("-", "--")[number // 7],
@@ -76,9 +76,7 @@ def sensitivity_dots(changes: Sequence[Mapping[str, Any]]) -> Figure:
     axes.hlines(range(len(ordered)), values, 1, color=FAINT, linewidth=2)
     for kind, (_, marker) in _KINDS.items():
         rows = [row for row, change in enumerate(ordered) if change["kind"] == kind]
-        axes.scatter(
-            values[rows], rows, marker=marker, s=18, color=INK if kind == "variable" else MUTED, zorder=2
-        )
+        axes.scatter(values[rows], rows, marker=marker, s=18, color=INK if kind == "variable" else MUTED, zorder=2)
     axes.set_yticks(
         range(len(ordered)),
         [wrap(f"{_KINDS[change['kind']][0]} {change['name']}", 52, 1) for change in ordered],

@@ -44,9 +44,7 @@ def score_boxes(scores: pd.DataFrame, methods: Sequence[str]) -> Figure:
     return figure
 
 
-def curves(
-    panels: Sequence[tuple[str, pd.DataFrame, str, str]], by: str, axis_labels: Mapping[str, str]
-) -> Figure:
+def curves(panels: Sequence[tuple[str, pd.DataFrame, str, str]], by: str, axis_labels: Mapping[str, str]) -> Figure:
     """Each panel is a title, a table and its x and y columns, with a line for each value of `by`."""
     figure = new_figure(3.1)
     for axes, (title, table, x, y) in zip(figure.subplots(1, len(panels)), panels, strict=True):

@@ -22,7 +22,7 @@ _MARKERS = "^dv*P"
 _MOST_VECTOR_SHAPES = 5000
 _MOST_POINTS = 60_000
 _MOST_RINGS = 2000
-NO_DATA = {"facecolor": "#f4f4f4", "edgecolor": "#b9b9b9", "hatch": "/////", "linewidth": 0.3}
+NO_DATA: dict[str, Any] = {"facecolor": "#f4f4f4", "edgecolor": "#b9b9b9", "hatch": "/////", "linewidth": 0.3}
 
 
 @dataclass
@@ -44,25 +44,19 @@ class MapMaker:
         self.places, self.layers = places, layers
         corners = np.array([np.nanmin(places.xy, axis=0), np.nanmax(places.xy, axis=0)])
         framed = shapely.points(corners) if places.shapes is None else places.shapes
-        anchors = [
-            places.layers[name] for name, layer in layers.items() if layer["kind"] in ("boundary", "source")
-        ]
+        anchors = [places.layers[name] for name, layer in layers.items() if layer["kind"] in ("boundary", "source")]
         wider, self.view = window(np.concatenate([framed, *anchors])), window(framed)
         # A boundary or a source widens the view, unless that would leave the rows a speck in it.
         if (wider[2:] - wider[:2]).prod() < 4 * (self.view[2:] - self.view[:2]).prod():
             self.view = wider
-        self.dimensions = (
-            np.zeros(len(places.xy)) if places.shapes is None else shapely.get_dimensions(places.shapes)
-        )
+        self.dimensions = np.zeros(len(places.xy)) if places.shapes is None else shapely.get_dimensions(places.shapes)
         self.detail = crowded_window(places.xy, self.view) if self.dimensions.max() == 2 else None
         finest = self.view if self.detail is None else self.detail
         self.tolerance = (finest[2:] - finest[:2]).max() / _PIXELS
         self.outlines = None if places.shapes is None else strokes(places.shapes, self.tolerance)
         self.backdrop = in_view(places.backdrop, self.view)
         self.context = {name: in_view(places.layers[name], self.view) for name in sorted(layers)}
-        dotted = [
-            name for name, shapes in self.context.items() if (shapely.get_dimensions(shapes) == 0).any()
-        ]
+        dotted = [name for name, shapes in self.context.items() if (shapely.get_dimensions(shapes) == 0).any()]
         self.markers = dict(zip(dotted, cycle(_MARKERS), strict=False))
 
     def figure(
@@ -83,9 +77,7 @@ class MapMaker:
         lines = -(-len(panels) // across)
         keyed = any(panel.key for panel in panels)
         figure = new_figure(
-            lines * (min(7.8 / across * height / width, 6.6) + 0.3 + 0.75 * keyed)
-            + 0.3
-            + 0.17 * min(len(titles), 12)
+            lines * (min(7.8 / across * height / width, 6.6) + 0.3 + 0.75 * keyed) + 0.3 + 0.17 * min(len(titles), 12)
         )
         for place, (panel, view) in enumerate(zip(panels, views, strict=True), 1):
             axes = figure.add_subplot(lines, across, place)
@@ -141,14 +133,12 @@ class MapMaker:
         dimension = shapely.get_dimensions(self.context[name]).max()
         if dimension == 2 and layer["kind"] == "water":
             return Patch(facecolor=style["colour"], label=label)
-        marker = (
+        marker: dict[str, Any] = (
             {"marker": self.markers.get(name), "linestyle": "", "markeredgecolor": "white", "markersize": 8}
             if dimension == 0
             else {}
         )
-        return Line2D(
-            [], [], color=style["colour"], linewidth=max(style["width"], 0.9), label=label, **marker
-        )  # type: ignore[arg-type]
+        return Line2D([], [], color=style["colour"], linewidth=max(style["width"], 0.9), label=label, **marker)
 
     def _draw(self, axes: Any, panel: Panel, across: int, view: Floats) -> None:
         axes.set(xlim=view[::2], ylim=view[1::2], aspect="equal")
@@ -179,9 +169,7 @@ class MapMaker:
         edge = 0 if many else np.clip(7 / np.sqrt(count) / across, 0.08, 0.5)
         fades = [False, True] if panel.faded else [False]
         for group, fade in (
-            ((group, fade) for group in range(-1, len(panel.colours)) for fade in fades)
-            if self.outlines
-            else ()
+            ((group, fade) for group in range(-1, len(panel.colours)) for fade in fades) if self.outlines else ()
         ):
             chosen = (panel.classes == group) & (
                 ~panel.ringed == fade if panel.faded and panel.ringed is not None else True
@@ -216,9 +204,9 @@ class MapMaker:
                 linewidth=1.4,
                 alpha=paint.get("alpha"),
             )
-        rows = np.random.default_rng(0).permutation(
-            np.flatnonzero(self.places.placed & (self.dimensions == 0))
-        )[:_MOST_POINTS]
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(self.places.placed & (self.dimensions == 0)))[
+            :_MOST_POINTS
+        ]
         size = np.clip(14_000 / max(len(rows), 1) / across, 1.5, 22)
         if len(rows):
             inks = np.array([*panel.colours, NO_DATA["edgecolor"]])[panel.classes[rows]]
@@ -293,9 +281,7 @@ class MapMaker:
         if outlines and (kept := chosen[outlines[2]]).any():
             codes = np.where(outlines[1][kept], Path.MOVETO, Path.LINETO)
             # `add_patch` would walk every vertex in Python to update limits that are already set.
-            axes.add_artist(
-                PathPatch(Path(outlines[0][kept], codes), joinstyle="round", **paint)
-            ).set_in_layout(False)
+            axes.add_artist(PathPatch(Path(outlines[0][kept], codes), joinstyle="round", **paint)).set_in_layout(False)
 
 
 def _scale_bar(axes: Any, view: Floats) -> None:
@@ -303,9 +289,7 @@ def _scale_bar(axes: Any, view: Floats) -> None:
     power = 10 ** np.floor(np.log10(width / 4))
     metres = max(step * power for step in (1, 2, 5) if step * power <= width / 4)
     start: Floats = view[:2] + np.array([0.02 * width, 0.02 * height])
-    axes.plot(
-        [start[0], start[0] + metres], [start[1]] * 2, color=INK, linewidth=2, solid_capstyle="butt", zorder=7
-    )
+    axes.plot([start[0], start[0] + metres], [start[1]] * 2, color=INK, linewidth=2, solid_capstyle="butt", zorder=7)
     label = f"{metres / 1000:,g} km" if metres >= 1000 else f"{metres:g} m"
     axes.annotate(
         label,

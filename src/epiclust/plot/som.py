@@ -21,9 +21,7 @@ def unit_outlines(positions: Floats, grid: str) -> Floats:
     """Units × corners × 2, with the map's longer side across."""
     corners = 6 if grid == "hexagonal" else 4
     angles = (2 * np.arange(corners) + 1) * np.pi / corners
-    outlines = positions[:, None, :] + np.column_stack([np.cos(angles), np.sin(angles)]) * 0.5 / np.cos(
-        np.pi / corners
-    )
+    outlines = positions[:, None, :] + np.column_stack([np.cos(angles), np.sin(angles)]) * 0.5 / np.cos(np.pi / corners)
     across, down = np.ptp(positions, axis=0)
     outlines = outlines[..., ::-1] if down > across else outlines
     return outlines - outlines.min(axis=(0, 1))
@@ -53,7 +51,7 @@ def som_overview(
     )
     for axes, values, title, shades, least in panels:
         cells = axes.add_collection(
-            PolyCollection(outlines, array=values, cmap=shades, edgecolors="face", linewidths=0.2)
+            PolyCollection(list(outlines), array=values, cmap=shades, edgecolors="face", linewidths=0.2)
         )
         cells.set_clim(least, max(values.max(), (least or 0) + bool(least)))
         figure.colorbar(
@@ -96,9 +94,7 @@ def component_planes(outlines: Floats, codebook: Floats, labels: Sequence[str]) 
                 rasterized=True,
             )
         )
-        axes.annotate(
-            wrap(label, 116 // across), corner, (0, 2), textcoords="offset points", va="bottom", fontsize=7.5
-        )
+        axes.annotate(wrap(label, 116 // across), corner, (0, 2), textcoords="offset points", va="bottom", fontsize=7.5)
     _frame(axes, across * step[0], lines * step[1])
     bar = figure.colorbar(ScalarMappable(Normalize(0, 1), shades), ax=axes, shrink=0.5, aspect=18, pad=0.01)
     bar.set_ticks([0, 1], labels=["lowest", "highest"])

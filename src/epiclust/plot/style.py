@@ -81,22 +81,16 @@ def wrap(text: str, width: int, lines: int = 2) -> str:
     return textwrap.fill(text, width, max_lines=lines, placeholder="…")
 
 
-def cluster_legend(
-    figure: Figure, titles: Sequence[str], colours: Sequence[str], extra: Sequence[Any] = ()
-) -> None:
+def cluster_legend(figure: Figure, titles: Sequence[str], colours: Sequence[str], extra: Sequence[Any] = ()) -> None:
     """Below the panels, with `extra` handles in a column of their own. With many clusters, by number only."""
     many = len(titles) > 12
     labels = [title.split()[0] if many else wrap(title, 80 if extra else 110) for title in titles]
-    handles = [Patch(facecolor=colour, label=label) for label, colour in zip(labels, colours, strict=True)][
-        :60
-    ]
+    handles = [Patch(facecolor=colour, label=label) for label, colour in zip(labels, colours, strict=True)][:60]
     columns = 8 if many else 4 if not titles else 2 if extra or max(map(len, labels)) < 45 else 1
     if extra and columns == 2:
         lines, blank = max(len(handles), len(extra)), Patch(visible=False, label=" ")
         handles, extra = ([*column, *[blank] * (lines - len(column))] for column in (handles, extra))
-    figure.legend(
-        handles=[*handles, *extra], loc="outside lower center", ncols=columns, fontsize=8, handlelength=1.3
-    )
+    figure.legend(handles=[*handles, *extra], loc="outside lower center", ncols=columns, fontsize=8, handlelength=1.3)
 
 
 def save(figure: Figure, png: Path, preview: Path | None, synthetic: bool) -> tuple[int, int]:

@@ -29,7 +29,7 @@ def correlation_heat_map(matrix: Floats, labels: Sequence[str], threshold: float
     for row, column in zip(*np.tril_indices(size, -1), strict=True) if size <= _MOST_LABELLED else ():
         value = matrix[row, column]
         if abs(value) > threshold:
-            axes.add_patch(Rectangle((column, row - 1), 1, 1, fill=False, edgecolor=INK, linewidth=1.3))
+            axes.add_patch(Rectangle((float(column), row - 1.0), 1, 1, fill=False, edgecolor=INK, linewidth=1.3))
         if size <= _MOST_ANNOTATED:
             axes.text(
                 column + 0.5,
@@ -92,17 +92,11 @@ def rates(table: pd.DataFrame, keys: Sequence[str], titles: Sequence[str], colou
     """A panel for each outcome: by year where there are several, and otherwise by cluster."""
     outcomes = list(table.groupby("outcome", sort=False))[:3]
     figure = new_figure(3.0 + 0.12 * min(len(titles), 12))
-    for axes, (outcome, rows) in zip(
-        figure.subplots(1, len(outcomes), squeeze=False)[0], outcomes, strict=True
-    ):
+    for axes, (outcome, rows) in zip(figure.subplots(1, len(outcomes), squeeze=False)[0], outcomes, strict=True):
         years = sorted(rows["year"].dropna().unique())
         for place, (key, colour) in enumerate(zip(keys, colours, strict=True)):
             mine = rows[rows["cluster"] == key].sort_values("year")
-            at = (
-                mine["year"].astype(float) + 0.06 * (place - len(keys) / 2)
-                if len(years) > 1
-                else [place] * len(mine)
-            )
+            at = mine["year"].astype(float) + 0.06 * (place - len(keys) / 2) if len(years) > 1 else [place] * len(mine)
             axes.plot(at, mine["rate"], "o-", color=colour, markersize=4.5, linewidth=1.2)
             axes.vlines(at, mine["low"], mine["high"], color=colour, linewidth=1.2)
         axes.set_xticks(*((years, list(map(str, years))) if len(years) > 1 else (range(len(keys)), keys)))

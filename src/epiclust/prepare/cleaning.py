@@ -44,9 +44,7 @@ class Cleaned:
     design: dict[str, np.ndarray]
 
 
-def clean(
-    columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted: Fitted | None = None
-) -> Cleaned:
+def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted: Fitted | None = None) -> Cleaned:
     fitted = fitted or Fitted()
     ledger = Ledger(columns.size)
     ledger.exclude("No id", columns.joined.ids.isna().to_numpy())
@@ -122,7 +120,8 @@ def _survey_design(columns: Columns, survey: Mapping[str, Any], ledger: Ledger) 
     if (weights < 0).any() or not (weights[ledger.kept] > 0).any():
         problem = "has negative weights" if (weights < 0).any() else "has no weight above zero"
         raise InputError(
-            f"{columns.where(survey['weight'])} {problem}. Check that it is the sampling weight, and its `missing` codes."
+            f"{columns.where(survey['weight'])} {problem}. "
+            "Check that it is the sampling weight, and its `missing` codes."
         )
     ledger.exclude("Zero or missing survey weight", weights == 0)
     design = {"weights": weights}
@@ -153,9 +152,7 @@ def _exclude_gaps(
     reasons = []
     for row in np.flatnonzero(leaving & ledger.kept):
         lacking = ", ".join(file for file, rows in absent.items() if rows[row])
-        reasons.append(
-            f"Missing {', '.join(labels[gaps[row]])}" + (f" (not in {lacking})" if lacking else "")
-        )
+        reasons.append(f"Missing {', '.join(labels[gaps[row]])}" + (f" (not in {lacking})" if lacking else ""))
     ledger.exclude(
         f"More than {most} features missing" if most else "Missing a feature",
         leaving,

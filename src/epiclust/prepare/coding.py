@@ -45,9 +45,7 @@ def apply_coding(values: Floats, codes: Sequence[Code]) -> tuple[Floats, Ints]:
         _apply_one(column, code).reshape(len(column), -1) * code["weight"]
         for column, code in zip(values.T, codes, strict=True)
     ]
-    return np.ascontiguousarray(np.hstack(parts)), np.repeat(
-        np.arange(len(parts)), [part.shape[1] for part in parts]
-    )
+    return np.ascontiguousarray(np.hstack(parts)), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
 
 
 def _fit_one(
@@ -58,9 +56,7 @@ def _fit_one(
     coding: Mapping[str, Any],
 ) -> Code:
     if column.min() == column.max():
-        raise InputError(
-            "has one value in all the rows kept, so it cannot tell them apart. Remove it from `features`."
-        )
+        raise InputError("has one value in all the rows kept, so it cannot tell them apart. Remove it from `features`.")
     unordered = bool(texts or variable.get("unordered"))
     if coding["needs"] == "amounts":
         if unordered or column.min() < 0:
@@ -69,14 +65,10 @@ def _fit_one(
             )
         return {"kind": "as_is"}
     if coding["scale"] == "risk":
-        return _fit_risk(
-            column, weights, texts, unordered, variable.get("risk", "high"), coding["risk_share"]
-        )
+        return _fit_risk(column, weights, texts, unordered, variable.get("risk", "high"), coding["risk_share"])
     if coding["needs"] == "categories":
         if not unordered and len(np.unique(column)) > _ORDINAL_LEVELS:
-            raise InputError(
-                "is a measurement, and latent_class needs categories. Give this analysis `coding: risk`."
-            )
+            raise InputError("is a measurement, and latent_class needs categories. Give this analysis `coding: risk`.")
         return {"kind": "as_is"}
     if unordered:
         return _fit_one_hot(column, weights, coding["scale"])
@@ -91,7 +83,8 @@ def _fit_one(
     if not np.isfinite(changed).all():
         remedy = "`sqrt` or `log1p`" if column.min() == 0 else "`rank` or `none`"
         raise InputError(
-            f"goes down to {column.min():g}, where {code['transform']} is not defined. Give it the `transform` {remedy}."
+            f"goes down to {column.min():g}, where {code['transform']} is not defined. "
+            f"Give it the `transform` {remedy}."
         )
     lowest = changed.min()
     mean = lowest + np.average(changed - lowest, weights=weights)
@@ -136,9 +129,7 @@ def _fit_risk(
         names = [texts[int(value)] if texts else code_key(value) for value in distinct]
         risky = np.isin([code_key(name) for name in names], risk)
         if risky.all() or not risky.any():
-            raise InputError(
-                f"has the values {listing(names)}, and its `risk` must name some but not all of them."
-            )
+            raise InputError(f"has the values {listing(names)}, and its `risk` must name some but not all of them.")
         named = [name for name, flagged in zip(names, risky, strict=True) if flagged]
         return {
             "kind": "flag",
@@ -159,9 +150,7 @@ def _fit_one_hot(column: Floats, weights: Floats, scale: str) -> Code:
     """The indicators together weigh as one variable: a variance of 1, or a distance of 1 between categories."""
     distinct, place = np.unique(column, return_inverse=True)
     if len(distinct) > MAX_CATEGORIES:
-        raise InputError(
-            f"has {len(distinct):,} categories; the limit is {MAX_CATEGORIES}. `recode` it into fewer."
-        )
+        raise InputError(f"has {len(distinct):,} categories; the limit is {MAX_CATEGORIES}. `recode` it into fewer.")
     shares = np.bincount(place, weights) / weights.sum()
     if len(distinct) == 2:
         distinct, shares = distinct[1:], shares[1:]

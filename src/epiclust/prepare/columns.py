@@ -66,9 +66,7 @@ class Columns:
             derived = [known for known, variable in self.variables.items() if variable.get("formula")]
             options = {*self.joined.frame.columns, *derived, *self._computed} - {SHAPES, name}
             files = listing(dict.fromkeys(self.joined.origin.values()))
-            raise InputError(
-                f"There is no column '{name}' in {files}. {nearest(name, sorted(options, reverse=True))}"
-            )
+            raise InputError(f"There is no column '{name}' in {files}. {nearest(name, sorted(options, reverse=True))}")
         return column
 
     def values(self, name: str) -> pd.Series:
@@ -80,9 +78,7 @@ class Columns:
             return _settled(self._raw(name, {}))
         if name not in self._computed:
             if name in self._computing or len(self._computing) > _LONGEST_CHAIN:
-                raise InputError(
-                    f"The formulas of {listing(self._computing)} go round in a circle, or chain too deep."
-                )
+                raise InputError(f"The formulas of {listing(self._computing)} go round in a circle, or chain too deep.")
             self._computing.append(name)
             try:
                 self._computed[name] = self._derive(name, self.variables.get(name, {}))
@@ -93,9 +89,7 @@ class Columns:
     def _plain_variables(self) -> list[str]:
         """The entries that describe a column under another letter case. `bmi: log(BMI)` is not one."""
         return [
-            name
-            for name, entry in self.variables.items()
-            if not entry.get("formula") and name not in self.joined.frame
+            name for name, entry in self.variables.items() if not entry.get("formula") and name not in self.joined.frame
         ]
 
     def numbers(self, name: str) -> Floats:
@@ -105,7 +99,8 @@ class Columns:
             quoted = json.dumps(words[0], ensure_ascii=False)
             raise InputError(
                 f"{self.where(name)}: {listing(words)} cannot be read as a number. Say what it means under "
-                f"`variables`, with one of:\n    {name}: {{missing: [{quoted}]}}\n    {name}: {{recode: {{{quoted}: 0}}}}\n"
+                f"`variables`, with one of:\n    {name}: {{missing: [{quoted}]}}\n    {name}: "
+                f"{{recode: {{{quoted}: 0}}}}\n"
                 f"    {name}: {{suppressed: [{{code: {quoted}, between: [0, 5]}}]}}"
             )
         return values.to_numpy()
@@ -116,8 +111,7 @@ class Columns:
         if levels is None:
             distinct = values.dropna().unique() if values.dtype != np.float64 else []
             has_numbers = any(
-                text[:1] in "<>*" or pd.notna(pd.to_numeric(text, errors="coerce"))
-                for text in distinct[:1000]
+                text[:1] in "<>*" or pd.notna(pd.to_numeric(text, errors="coerce")) for text in distinct[:1000]
             )
             unordered = self.variables.get(find(name, self.variables) or "", {}).get("unordered")
             if not len(distinct) or (has_numbers and not unordered):
@@ -142,9 +136,7 @@ class Columns:
         }
         if replacements:
             keys = code_keys(values)
-            self.suppressed |= keys.isin(
-                [rule["code"] for rule in intervals if rule["code"] is not None]
-            ).to_numpy()
+            self.suppressed |= keys.isin([rule["code"] for rule in intervals if rule["code"] is not None]).to_numpy()
             new = keys.map(replacements)
             if values.dtype != np.float64 or any(isinstance(value, str) for value in replacements.values()):
                 values, new = values.astype("str"), new.astype("str")
@@ -163,7 +155,8 @@ class Columns:
         values = _settled(values)
         if values.dtype == np.float64 and np.isinf(values).any():
             raise InputError(
-                f"{self.where(name)} holds infinity. If it means missing, add `{name}: {{missing: [inf, -inf]}}` under `variables`."
+                f"{self.where(name)} holds infinity. If it means missing, add `{name}: "
+                "{missing: [inf, -inf]}` under `variables`."
             )
         return values
 
@@ -175,9 +168,7 @@ class Columns:
         column = self.require(name)
         if column in self.joined.problems:
             raise InputError(f"{self.where(name)}: {self.joined.problems[column]}")
-        if column in self.joined.summed and any(
-            variable.get(key) for key in ("missing", "recode", "suppressed")
-        ):
+        if column in self.joined.summed and any(variable.get(key) for key in ("missing", "recode", "suppressed")):
             raise InputError(
                 f"{self.where(name)} is summed before codes are read. Declare them under its table's `missing`."
             )
@@ -189,16 +180,16 @@ class Columns:
         if codes:
             listed = ", ".join(codes)
             raise InputError(
-                f"{self.where(name)}: {listed} stands apart from the other values, like a code for refused or don't know. "
+                f"{self.where(name)}: {listed} stands apart from the other values, like a code for refused or "
+                "don't know. "
                 f"Say what it is under `variables`, with one of:\n"
-                f"    {name}: {{missing: [{', '.join([*variable.get('missing', ()), *codes])}]}}\n    {name}: {{valid: [{listed}]}}"
+                f"    {name}: {{missing: [{', '.join([*variable.get('missing', ()), *codes])}]}}\n    {name}: "
+                f"{{valid: [{listed}]}}"
             )
 
 
 def _with(values: pd.Series, rows: np.ndarray, value: float | None) -> pd.Series:
-    return values.mask(
-        rows, np.nan if value is None else value if values.dtype == np.float64 else repr(value)
-    )
+    return values.mask(rows, np.nan if value is None else value if values.dtype == np.float64 else repr(value))
 
 
 def _settled(values: pd.Series) -> pd.Series:

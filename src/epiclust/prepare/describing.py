@@ -46,11 +46,10 @@ def describe_variable(
     kind: Any = "category" if texts or crossed or entry.get("unordered") or (named and is_whole) else "number"
     if len(distinct) == 2 or (len(distinct) == 1 and distinct[0] in (0, 1) and not texts):
         kind, distinct = "flag", distinct if len(distinct) == 2 else np.array([0.0, 1.0])
-    if kind == "category" and (
-        len(distinct) > MAX_CATEGORIES or name in roles["outcomes"] + roles["associated"]
-    ):
+    if kind == "category" and (len(distinct) > MAX_CATEGORIES or name in roles["outcomes"] + roles["associated"]):
         raise InputError(
-            f"{columns.where(name)} has {len(distinct):,} categories, too many for its use. Derive a flag with a `formula`."
+            f"{columns.where(name)} has {len(distinct):,} categories, too many for its use. "
+            "Derive a flag with a `formula`."
         )
     if name in roles["flags"] and (texts or distinct.tolist() != [0, 1]):
         raise InputError(

@@ -38,10 +38,7 @@ _ARITHMETIC = {
 _ORDERINGS = {ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal}
 _FUNCTIONS: dict[str, Callable[..., Floats]] = {
     **{name: getattr(np, name) for name in ("abs", "exp", "floor", "log", "log10", "round", "sqrt")},
-    **{
-        name: lambda *parts, name=name: getattr(np, name)(parts, axis=0)
-        for name in ("max", "mean", "min", "sum")
-    },
+    **{name: lambda *parts, name=name: getattr(np, name)(parts, axis=0) for name in ("max", "mean", "min", "sum")},
     "coalesce": lambda *parts: reduce(lambda first, then: np.where(np.isnan(first), then, first), parts),
     "iotf_2000": partial(weight_class, "2000"),
     "iotf_2012": partial(weight_class, "2012"),
@@ -66,9 +63,7 @@ def code_keys(values: pd.Series) -> pd.Series:
 
 
 def _known(result: Any, *operands: Any) -> Floats:
-    return np.where(
-        reduce(np.logical_or, map(pd.isna, operands)), np.nan, np.asarray(result, dtype=np.float64)
-    )
+    return np.where(reduce(np.logical_or, map(pd.isna, operands)), np.nan, np.asarray(result, dtype=np.float64))
 
 
 def _all(tests: list[Floats]) -> Floats:
@@ -107,9 +102,7 @@ class _Evaluator:
             case ast.Constant(value=int(number) | float(number)):
                 return np.full(self.source.size, float(number))
             case ast.UnaryOp(op=operator, operand=operand):
-                return (
-                    _not(self.numbers(operand)) if isinstance(operator, ast.Not) else -self.numbers(operand)
-                )
+                return _not(self.numbers(operand)) if isinstance(operator, ast.Not) else -self.numbers(operand)
             case ast.BinOp(left=left, op=operator, right=right):
                 first, second = self.numbers(left), self.numbers(right)
                 return _known(_ARITHMETIC[type(operator)](first, second), first, second)
@@ -118,9 +111,7 @@ class _Evaluator:
             case ast.BoolOp(values=parts):
                 return _not(_all([_not(self.numbers(part)) for part in parts]))
             case ast.Compare(left=left, ops=tests, comparators=sides):
-                return _all(
-                    [self._compare(*step) for step in zip([left, *sides], tests, sides, strict=False)]
-                )
+                return _all([self._compare(*step) for step in zip([left, *sides], tests, sides, strict=False)])
             case ast.IfExp(test=condition, body=body, orelse=other):
                 test = self.numbers(condition)
                 return _known(np.where(test != 0, self.numbers(body), self.numbers(other)), test)
@@ -144,19 +135,13 @@ class _Evaluator:
         if isinstance(left, ast.Constant):
             left, right = right, left
         first = self.series(left)
-        if (
-            isinstance(right, ast.Constant)
-            and isinstance(right.value, str | bool)
-            and first.dtype != np.float64
-        ):
+        if isinstance(right, ast.Constant) and isinstance(right.value, str | bool) and first.dtype != np.float64:
             return _known(code_keys(first) == code_key(right.value), first)
         second = self.series(right)
         if first.dtype != np.float64 and second.dtype != np.float64:
             return _known(code_keys(first) == code_keys(second), first, second)
         if isinstance(right, ast.Constant) and isinstance(right.value, str):
             if pd.isna(pd.to_numeric(right.value, errors="coerce")):
-                raise InputError(
-                    f"'{self.formula}' compares numbers with the text '{right.value}'. Use its code."
-                )
+                raise InputError(f"'{self.formula}' compares numbers with the text '{right.value}'. Use its code.")
             return _known(first == float(right.value), first)
         return _known(self.numbers(left) == self.numbers(right), first, second)

@@ -10,9 +10,7 @@ from epiclust.prepare.sentinels import suspected_codes
 from epiclust.table import SHAPES
 
 MOST_FEATURES = 20
-_PLACE = (
-    r"geo_?id|fips|tract|county|community|district|municip|postcode|zip|region|(?<![a-z])(area|ward|[lm]soa)"
-)
+_PLACE = r"geo_?id|fips|tract|county|community|district|municip|postcode|zip|region|(?<![a-z])(area|ward|[lm]soa)"
 _ID = rf"seqn|(?<![a-z])id|id$|code|number|{_PLACE}"
 _ROLES = {
     "weight": r"wt(dr|mec|int|s_)\w*|(survey|sampl(e|ing)|person|final|p)[_ ]?(weight|wt|wgt)s?|wgt",
@@ -23,7 +21,10 @@ _ROLES = {
     "x": r"x|easting|x_?coord\w*",
     "y": r"y|northing|y_?coord\w*",
 }
-_BOOKKEEPING = r"wt\w*\d\w*|sdd\w+|sdj\w+|ridstatr|ridexmon|shape_\w+|objectid|index|unnamed.*|.*_(se|moe|id|code)|id|year|planted|perimeter|_.*"
+_BOOKKEEPING = (
+    r"wt\w*\d\w*|sdd\w+|sdj\w+|ridstatr|ridexmon|shape_\w+|objectid|index|"
+    r"unnamed.*|.*_(se|moe|id|code)|id|year|perimeter|_.*"
+)
 _LEAST_COMPLETE = 0.8
 _SAME = 0.98
 
@@ -40,11 +41,7 @@ def possible_ids(frame: pd.DataFrame) -> list[str]:
 
     def is_likely(name: str) -> bool:
         column = frame[name].dropna()
-        return (
-            bool(re.search(_ID, name.lower()))
-            or column.dtype != np.float64
-            or np.ptp(column) == len(column) - 1
-        )
+        return bool(re.search(_ID, name.lower())) or column.dtype != np.float64 or np.ptp(column) == len(column) - 1
 
     return sorted(
         filter(is_likely, unique), key=lambda name: (not re.search(_ID, name.lower()), "name" in name.lower())

@@ -28,9 +28,7 @@ def match_ids(wanted: pd.Series, offered: pd.Series, file: str) -> Ints:
     offered = offered.reset_index(drop=True).dropna()
     loose_wanted, loose_offered = _loose(wanted), _loose(offered)
     distinct_wanted = loose_wanted[~wanted.duplicated()].dropna()
-    clashes = pd.concat(
-        [distinct_wanted[distinct_wanted.duplicated()], loose_offered[loose_offered.duplicated()]]
-    )
+    clashes = pd.concat([distinct_wanted[distinct_wanted.duplicated()], loose_offered[loose_offered.duplicated()]])
     strict_wanted, strict_offered = loose_wanted.isin(clashes), loose_offered.isin(clashes)
     keys = pd.Index(loose_offered.mask(strict_offered, "=" + offered))
     found = keys.get_indexer(pd.Index(loose_wanted.mask(strict_wanted, "=" + wanted)))

@@ -78,9 +78,7 @@ def _rename(part: Joined, renames: Mapping[str, str], file: str) -> None:
     spelled = {}
     for old, new in renames.items():
         if (found := find(old, part.frame.columns)) is None:
-            raise InputError(
-                f"File '{file}' has no column '{old}' to rename. {nearest(old, part.frame.columns)}"
-            )
+            raise InputError(f"File '{file}' has no column '{old}' to rename. {nearest(old, part.frame.columns)}")
         spelled[found] = new
     part.frame = part.frame.rename(columns=spelled)
     for name in part.frame.columns[part.frame.columns.duplicated()]:
@@ -112,11 +110,7 @@ def _summed(part: Joined, file: str, crosswalk: Table, small: str, large: str) -
 
 def _attach(joined: Joined, part: Joined, file: str) -> None:
     rows = match_ids(joined.ids, part.ids, file)
-    added = (
-        part.frame.drop(columns=[part.ids.name, SHAPES], errors="ignore")
-        .reindex(rows)
-        .set_axis(joined.frame.index)
-    )
+    added = part.frame.drop(columns=[part.ids.name, SHAPES], errors="ignore").reindex(rows).set_axis(joined.frame.index)
     known = {name: find(name, joined.frame.columns) for name in added}
     for name, existing in known.items():
         if existing is None:

@@ -65,7 +65,8 @@ def place_rows(
     frame = Frame.of(f"File '{file}'", source.crs, settings)
     plane = plane or frame.local_plane(shapely.bounds(offered[rows[rows >= 0]]).reshape(-1, 2))
     moved, repaired = frame.shapes_to(plane, offered)
-    shapes = np.where(rows >= 0, moved[rows], None)
+    shapes = moved[rows]
+    shapes[rows < 0] = None
     geography = Geography(_points_in(shapes), shapes, plane)
     if (shapely.get_type_id(shapes) <= shapely.GeometryType.POINT).all():
         geography.shapes = None
@@ -87,22 +88,17 @@ def place_layer(
     shapes, repaired = frame.shapes_to(rows.crs, shapes)
     shapes = shapes[~shapely.is_missing(shapes)]
     if not len(shapes):
-        raise InputError(
-            f"File '{table.file}': no shape meets `where: {settings['where']}`. Check its values."
-        )
+        raise InputError(f"File '{table.file}': no shape meets `where: {settings['where']}`. Check its values.")
     if (
-        shapely.distance(
-            shapely.points(np.nanmedian(rows.xy, axis=0)), shapely.box(*shapely.total_bounds(shapes))
-        )
+        shapely.distance(shapely.points(np.nanmedian(rows.xy, axis=0)), shapely.box(*shapely.total_bounds(shapes)))
         > _FARTHEST_LAYER_METRES
     ):
         raise InputError(
-            f"File '{table.file}' lies over 1,000 km from the rows. Check each `crs`, and that longitude and latitude are not swapped."
+            f"File '{table.file}' lies over 1,000 km from the rows. "
+            "Check each `crs`, and that longitude and latitude are not swapped."
         )
     if settings["is_boundary"] and (shapely.get_dimensions(shapes) == 2).all():
         # Closing gaps of a metre keeps slivers between the parts from counting as edges.
-        outline = shapely.union_all(shapely.buffer(shapes, 1, join_style="mitre")).buffer(
-            -1, join_style="mitre"
-        )
+        outline = shapely.union_all(shapely.buffer(shapes, 1, join_style="mitre")).buffer(-1, join_style="mitre")
         shapes = shapely.get_parts(outline.boundary)
     return shapes, _repairs(repaired, frame.source)

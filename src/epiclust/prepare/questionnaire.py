@@ -32,18 +32,11 @@ def read_items(table: Table, scales: Mapping[str, Any]) -> list[Item]:
         raise InputError(f"File '{table.file}', column 'factor' holds text. Give numbers, such as 0.25.")
     for name in frame["item"][frame["item"].duplicated()]:
         raise InputError(f"File '{table.file}', column 'item': '{name}' is listed twice. Keep one row.")
-    items = (
-        frame.fillna({"factor": 1.0})
-        .astype(object)
-        .where(lambda cells: cells.notna(), None)
-        .to_dict("records")
-    )
+    items = frame.fillna({"factor": 1.0}).astype(object).where(lambda cells: cells.notna(), None).to_dict("records")
     groups: dict[str, str] = {}
     for item in items:
         if item["follow_up"] and not item["follow_up_group"]:
-            raise InputError(
-                f"File '{table.file}': item '{item['item']}' has a follow-up. Give its follow_up_group."
-            )
+            raise InputError(f"File '{table.file}': item '{item['item']}' has a follow-up. Give its follow_up_group.")
         for key in ("scale", "follow_up_scale") if item["follow_up"] else ("scale",):
             named = code_key(item[key])
             item[key] = find(named, scales)
@@ -57,9 +50,7 @@ def read_items(table: Table, scales: Mapping[str, Any]) -> list[Item]:
 
 
 def group_names(items: list[Item]) -> list[str]:
-    return sorted(
-        {item[key] for item in items for key in ("group", "follow_up_group") if item[key]}, key=fold
-    )
+    return sorted({item[key] for item in items for key in ("group", "follow_up_group") if item[key]}, key=fold)
 
 
 def _scored(columns: Columns, name: str, scale: str, settings: Mapping[str, Any]) -> Floats:
@@ -104,13 +95,11 @@ def food_groups(
         if item["follow_up"]:
             shares[:, position] = _scored(columns, item["follow_up"], item["follow_up_scale"], settings)[kept]
     if imputer is None:
-        for position in np.flatnonzero(np.isnan(frequencies).all(axis=0) | np.isnan(shares).all(axis=0)):
+        for position in np.flatnonzero(np.isnan(frequencies).all(axis=0) | np.isnan(shares).all(axis=0)).tolist():
             raise InputError(
                 f"{columns.where(items[position]['item'])} or its follow-up has no answers. Remove it from the items."
             )
-        imputer = fit_imputer(
-            frequencies, np.zeros(len(items), dtype=bool), settings["impute"], standardise=False
-        )
+        imputer = fit_imputer(frequencies, np.zeros(len(items), dtype=bool), settings["impute"], standardise=False)
         imputer |= {
             "by_mode": np.zeros(len(items), dtype=bool),
             "shares": np.nanmean(np.sort(shares, axis=0), axis=0),

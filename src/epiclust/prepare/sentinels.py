@@ -15,9 +15,7 @@ def suspected_codes(values: Floats) -> list[float]:
     if counts.sum() < _FEWEST_ROWS:
         return []
     negative = distinct[distinct < 0]
-    below = (
-        negative.tolist() if np.isin(-negative, _CODES).all() and len(negative) < len(distinct) - 1 else []
-    )
+    below = negative.tolist() if np.isin(-negative, _CODES).all() and len(negative) < len(distinct) - 1 else []
     first = len(distinct)
     while first > 1 and distinct[first - 1] in _CODES:
         first -= 1

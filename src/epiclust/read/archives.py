@@ -23,9 +23,7 @@ def check_size(size: int) -> None:
         )
 
 
-def unpack(
-    path: Path, name: str, member: str | None, readable: Collection[str], scratch: Path
-) -> tuple[Path, str]:
+def unpack(path: Path, name: str, member: str | None, readable: Collection[str], scratch: Path) -> tuple[Path, str]:
     """The plain file behind `path`, and its name. `name` says what `path` is, as a download has no suffix."""
     suffix = Path(name).suffix.lower()
     if suffix in _OPENERS:
@@ -84,7 +82,5 @@ def _choose(candidates: list[PurePosixPath], member: str | None) -> PurePosixPat
         return candidates[0]
     matches = [name for name in candidates if find(member, (str(name), name.name, name.stem))]
     if len(matches) != 1:
-        raise InputError(
-            f"The zip has no single member '{member}'. {nearest(member, map(str, matches or candidates))}"
-        )
+        raise InputError(f"The zip has no single member '{member}'. {nearest(member, map(str, matches or candidates))}")
     return matches[0]

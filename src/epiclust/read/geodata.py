@@ -16,9 +16,7 @@ def read_geodata(path: Path, layer: str | None, encoding: str | None) -> Table:
     if path.suffix.lower() == ".shp":
         for end in (".dbf", ".shx"):
             if not (path.with_suffix(end).exists() or path.with_suffix(end.upper()).exists()):
-                raise InputError(
-                    f"The shapefile has no {path.stem}{end}. Keep its .shp, .shx, .dbf and .prj together."
-                )
+                raise InputError(f"The shapefile has no {path.stem}{end}. Keep its .shp, .shx, .dbf and .prj together.")
     try:
         with warnings.catch_warnings():
             # GDAL warns of things that it handles, such as a GeoPackage in a download without its suffix.
@@ -26,9 +24,7 @@ def read_geodata(path: Path, layer: str | None, encoding: str | None) -> Table:
             layers = [name for name, kind in pyogrio.list_layers(path) if kind]
             chosen = find(layer, layers) if layer else layers[0] if len(layers) == 1 else None
             if chosen is None:
-                raise InputError(
-                    f"Its layers of shapes are: {listing(layers) or 'none'}. Name one with `sheet`."
-                )
+                raise InputError(f"Its layers of shapes are: {listing(layers) or 'none'}. Name one with `sheet`.")
             about, arrow = pyogrio.read_arrow(path, layer=chosen, encoding=encoding)
     except (DataSourceError, DataLayerError) as error:
         raise InputError(f"It is not readable geodata ({error}). Export it again as GeoPackage.") from None

@@ -33,9 +33,7 @@ def header_row(rows: Sequence[Sequence[str]], declared: Collection[str]) -> tupl
     return best, named[best]
 
 
-def table_from_grid(
-    grid: pd.DataFrame, keys: Sequence[str], expected: Sequence[str], codes: Collection[str]
-) -> Table:
+def table_from_grid(grid: pd.DataFrame, keys: Sequence[str], expected: Sequence[str], codes: Collection[str]) -> Table:
     """`grid` holds text, with "" for an empty cell. `codes` are declared values, and so never labels."""
     if grid.empty:
         raise InputError("It is empty.")
@@ -101,8 +99,7 @@ def _footer_rows(body: pd.DataFrame, key: int | None) -> int:
         lead = row.iloc[filled[0]]
         above = body.iloc[: -1 - count].head(_SAMPLE_ROWS)
         is_total = (
-            _TOTAL.fullmatch(lead)
-            and not above.iloc[:, filled[0]].str.fullmatch(_TOTAL.pattern, case=False).any()
+            _TOTAL.fullmatch(lead) and not above.iloc[:, filled[0]].str.fullmatch(_TOTAL.pattern, case=False).any()
         )
         complete = above[(above != "").sum(axis=1) > len(filled)]
         is_note = (

@@ -25,9 +25,7 @@ def read_model(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         description = json.loads(arrays.pop("description").tobytes())
         version = description["format_version"]
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
-        raise InputError(
-            f"'{path}' is not a saved model. Give a file from results/<dataset>/models."
-        ) from None
+        raise InputError(f"'{path}' is not a saved model. Give a file from results/<dataset>/models.") from None
     if version != FORMAT_VERSION:
         raise InputError(
             f"'{path}' has format {version}, and this epiclust reads format {FORMAT_VERSION}. Upgrade epiclust."

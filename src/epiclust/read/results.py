@@ -39,6 +39,4 @@ def load_results(folder: str | Path) -> Results:
     assignments, outliers, exclusions, flow = (
         read(folder / f"{name}.csv") for name in ("assignments", "outliers", "exclusions", "flow")
     )
-    return Results(
-        assignments, outliers, exclusions, flow, summary, read_all("tables"), read_all("confidential")
-    )
+    return Results(assignments, outliers, exclusions, flow, summary, read_all("tables"), read_all("confidential"))

@@ -26,9 +26,7 @@ def check_shape(rows: int, columns: int) -> None:
         (rows * columns, MAX_CELLS, "cells"),
     ):
         if count > limit:
-            raise InputError(
-                f"It has {count:,} {unit}; the limit is {limit:,}. Keep only the part that you need."
-            )
+            raise InputError(f"It has {count:,} {unit}; the limit is {limit:,}. Keep only the part that you need.")
 
 
 def read_delimited(path: Path, encoding: str | None, declared: Collection[str]) -> tuple[pd.DataFrame, str]:
@@ -49,9 +47,7 @@ def read_delimited(path: Path, encoding: str | None, declared: Collection[str]) 
     def fit(separator: str) -> tuple[int, int, int, str]:
         try:
             rows = list(
-                islice(
-                    csv.reader(io.StringIO(sample, newline=""), delimiter=separator), 2 * HEADER_SEARCH_ROWS
-                )
+                islice(csv.reader(io.StringIO(sample, newline=""), delimiter=separator), 2 * HEADER_SEARCH_ROWS)
             )
         except csv.Error:
             return -1, 0, MAX_COLUMNS + 1, separator
@@ -103,9 +99,7 @@ def read_workbook(path: Path, sheet: str | None, declared: Collection[str]) -> p
 
 
 def _holds_numbers(rows: list[list[str]]) -> bool:
-    return 2 * sum(any(cell.lstrip("-").replace(".", "", 1).isdigit() for cell in row) for row in rows) > len(
-        rows
-    )
+    return 2 * sum(any(cell.lstrip("-").replace(".", "", 1).isdigit() for cell in row) for row in rows) > len(rows)
 
 
 def _cell_text(cell: Any) -> str:

@@ -2,6 +2,7 @@
 
 import mmap
 from pathlib import Path
+from typing import Any
 
 import pyreadstat
 
@@ -9,7 +10,7 @@ from epiclust.errors import InputError
 from epiclust.read.sheets import check_shape
 from epiclust.table import Table
 
-_READERS = {
+_READERS: dict[str, Any] = {
     ".xpt": pyreadstat.read_xport,
     ".sas7bdat": pyreadstat.read_sas7bdat,
     ".sav": pyreadstat.read_sav,
@@ -35,9 +36,7 @@ def read_statistical(path: Path, suffix: str, encoding: str | None) -> Table:
             _check_whole(path, sum(about.variable_storage_width.values()))
         frame, about = read(path, encoding=encoding)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise InputError(
-            f"It is not a readable {suffix} file ({error}). Download or export it again."
-        ) from None
+        raise InputError(f"It is not a readable {suffix} file ({error}). Download or export it again.") from None
     return Table(frame, labels={name: label for name, label in about.column_names_to_labels.items() if label})
 
 

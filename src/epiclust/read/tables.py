@@ -93,9 +93,7 @@ def read_table(path: Path, how: Reading) -> Table:
             plain, name = unpack(path, how.name, how.member, READERS, Path(scratch))
             suffix = Path(name).suffix.lower()
             if suffix not in READERS:
-                raise InputError(
-                    f"Its name does not end in a format that can be read ({', '.join(READERS)})."
-                )
+                raise InputError(f"Its name does not end in a format that can be read ({', '.join(READERS)}).")
             table = _tidied(READERS[suffix](plain, suffix, how), how)
     except InputError as error:
         raise InputError(f"File '{how.name}': {error}") from None
@@ -128,9 +126,7 @@ def _tidied(table: Table, how: Reading) -> Table:
     frame = pd.DataFrame(
         {name: as_ids(column) if name in keys else _floats_or_text(column) for name, column in frame.items()}
     )
-    table.frame, doubtful = type_columns(
-        frame, keys, how.decimal, {fold(code) for code in how.missing}, semicolons
-    )
+    table.frame, doubtful = type_columns(frame, keys, how.decimal, {fold(code) for code in how.missing}, semicolons)
     table.problems = doubtful | repeated
     return table
 

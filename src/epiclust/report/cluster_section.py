@@ -21,7 +21,7 @@ from epiclust.report.wording import HIDDEN, HIDDEN_NOTE, interval
 def outlier_counts(groups: Groups, flagged: np.ndarray, private: bool) -> list[int | None]:
     """For each group and then for all; None where hidden."""
     counts = np.bincount(groups.index[flagged], minlength=len(groups.names))
-    hidden = cells_to_hide(np.array([groups.sizes - counts, counts])).any(axis=0) & private
+    hidden: Any = cells_to_hide(np.array([groups.sizes - counts, counts])).any(axis=0) & private
     return [None if hide else int(count) for count, hide in zip([*counts, counts.sum()], hidden, strict=True)]
 
 
@@ -36,8 +36,7 @@ def sizes_table(
     members = (groups.index[:, None] == np.arange(len(groups.names))).astype(np.float32)
     shares = estimate_shares(design, members, np.zeros_like(groups.index))
     stability = [
-        jaccard[numbers[0] - 1] if jaccard and len(numbers) == 1 and numbers[0] else None
-        for numbers in groups.numbers
+        jaccard[numbers[0] - 1] if jaccard and len(numbers) == 1 and numbers[0] else None for numbers in groups.numbers
     ]
     table = pd.DataFrame({"cluster": groups.keys, "name": groups.names, "rows": groups.sizes})
     table[["percent", "low", "high"]] = 100 * np.vstack([shares.mean, shares.low, shares.high]).T
@@ -45,11 +44,14 @@ def sizes_table(
     table["outliers"] = pd.array(outlier_counts(groups, flagged, exhibits.private)[:-1], dtype="Int64")
     shown = table[["cluster", "name", "rows"]].rename(columns=str.capitalize)
     shown[f"{'Weighted share' if weighted else 'Share'} (95% interval)"] = [
-        interval(row.percent, row.low, row.high, "%") for row in table.itertuples()
+        interval(row.percent, row.low, row.high, unit="%") for row in table.itertuples()
     ]
     shown["Stability"] = [None if np.isnan(value) else f"{value:.2f}" for value in table["jaccard"]]
     shown["Outliers"] = table["outliers"].astype(object).fillna(HIDDEN)
-    caption = "Stability is the mean Jaccard match over bootstrap samples: below 0.6 a cluster is not to be trusted, and from 0.75 it is stable."
+    caption = (
+        "Stability is the mean Jaccard match over bootstrap samples: "
+        "below 0.6 a cluster is not to be trusted, and from 0.75 it is stable."
+    )
     exhibits.table(
         "clusters",
         "clusters",
@@ -61,23 +63,19 @@ def sizes_table(
     return table
 
 
-def table_one(
-    exhibits: Exhibits, estimates: pd.DataFrame, groups: Groups, features: list[str], weighted: bool
-) -> None:
+def table_one(exhibits: Exhibits, estimates: pd.DataFrame, groups: Groups, features: list[str], weighted: bool) -> None:
     table = shareable(estimates, exhibits.private, ESTIMATES).drop(columns="coarse")
     table.insert(3, "clustered_on", table["variable"].isin(features))
     cells = [
         HIDDEN
         if row.suppressed
-        else interval(row.mean, row.low, row.high, "%" if row.measure == "percent" else "").replace(
-            " (", "\n("
-        )
+        else interval(row.mean, row.low, row.high, unit="%" if row.measure == "percent" else "").replace(" (", "\n(")
         for row in table.itertuples()
     ]
     width = len(groups.keys) + 1
-    headings = [
-        f"Cluster {key}\nn = {size:,}" for key, size in zip(groups.keys, groups.sizes, strict=True)
-    ] + [f"All\nn = {len(groups.index):,}"]
+    headings = [f"Cluster {key}\nn = {size:,}" for key, size in zip(groups.keys, groups.sizes, strict=True)] + [
+        f"All\nn = {len(groups.index):,}"
+    ]
     shown = pd.DataFrame(np.reshape(cells, (-1, width)), columns=headings)
     firsts = table.iloc[::width]
     shown.insert(0, "Variable", (firsts["label"] + np.where(firsts["clustered_on"], "", " *")).to_numpy())
@@ -88,7 +86,8 @@ def table_one(
         for row, group in zip(differences, largest, strict=True)
     ]
     caption = (
-        f"{'Weighted means' if weighted else 'Means'} or percentages in the original units, with {'design-based ' * weighted}95% intervals. "
+        f"{'Weighted means' if weighted else 'Means'} or percentages in the original units, with "
+        f"{'design-based ' * weighted}95% intervals. "
         "The standardised difference is a cluster's mean minus the overall mean, in standard deviations. "
         "Features differ between clusters by construction, so they are not tested."
     )
@@ -132,9 +131,7 @@ def strongest(labels: list[str], panels: Sequence[dict[str, Any]]) -> list[str]:
 
 def profile_caption(panels: Sequence[dict[str, Any]], note: pd.DataFrame | None) -> str:
     caption = "A bar to the right means that the cluster has more of this than the average row, and to the left less."
-    caption += " Hollow bars come from rounded counts, for privacy." * any(
-        panel["rounded"].any() for panel in panels
-    )
+    caption += " Hollow bars come from rounded counts, for privacy." * any(panel["rounded"].any() for panel in panels)
     return caption + (f" ‡ {note['label'].iloc[0]}." if note is not None else "")
 
 
@@ -147,8 +144,7 @@ def cross_tables(exhibits: Exhibits, described: Described, names: list[str], gro
             ["count", "percent_of_cluster", "percent_of_all"],
         )
         cells = [
-            HIDDEN if row.suppressed else f"{row.count:,} ({row.percent_of_cluster:.1f}%)"
-            for row in table.itertuples()
+            HIDDEN if row.suppressed else f"{row.count:,} ({row.percent_of_cluster:.1f}%)" for row in table.itertuples()
         ]
         shown = pd.DataFrame(
             np.reshape(cells, (-1, len(groups.keys) + 1)),
@@ -158,9 +154,7 @@ def cross_tables(exhibits: Exhibits, described: Described, names: list[str], gro
         caption = "Unweighted counts, with each one's share of its cluster." + HIDDEN_NOTE * bool(
             table["suppressed"].any()
         )
-        exhibits.table(
-            "clusters", f"cross_table_{number}", table, f"{variable.label}, by cluster", caption, shown
-        )
+        exhibits.table("clusters", f"cross_table_{number}", table, f"{variable.label}, by cluster", caption, shown)
 
 
 def outlier_boxes(
@@ -183,7 +177,8 @@ def outlier_boxes(
         else "Circles are the outliers."
     )
     caption = (
-        f"Each box spans the middle half of a cluster's rows. An outlier lies more than {fence:g} box-lengths beyond its box "
+        "Each box spans the middle half of a cluster's rows. "
+        f"An outlier lies more than {fence:g} box-lengths beyond its box "
         f"(Tukey's fence), which some rows do by chance. {marks}"
     )
     exhibits.figure(
@@ -213,9 +208,7 @@ def outlier_features(exhibits: Exhibits, phrases: np.ndarray) -> None:
     """Rounded to five for people, since the counts of a few features could add up to a known total."""
     counts = pd.Series(phrases[:, 0]).value_counts().sort_index().sort_values(ascending=False, kind="stable")
     counts = (
-        (counts // SMALLEST_COUNT * SMALLEST_COUNT).loc[lambda rounded: rounded > 0]
-        if exhibits.private
-        else counts
+        (counts // SMALLEST_COUNT * SMALLEST_COUNT).loc[lambda rounded: rounded > 0] if exhibits.private else counts
     )
     if len(counts):
         table = pd.DataFrame({"main_feature": counts.index, "outliers": counts.to_numpy()})
@@ -246,8 +239,7 @@ def rows_in_a_plane(
     if len(labels) != 2:
         points, shares = principal_plane(x)
         labels = [
-            f"Principal component {number} ({share:.0%} of the variance)"
-            for number, share in enumerate(shares, 1)
+            f"Principal component {number} ({share:.0%} of the variance)" for number, share in enumerate(shares, 1)
         ]
         caption += " Clusters that overlap here may still be apart in directions that this view leaves out."
     exhibits.figure(

@@ -44,13 +44,9 @@ def variables_table(
     table = pd.DataFrame(rows).dropna(axis=1, how="all")
     domains = Counter(entry["domain"] for entry in features.values() if entry.get("domain"))
     by_domain = (
-        f" By domain: {in_words([f'{name} {count}' for name, count in domains.most_common()])}."
-        if domains
-        else ""
+        f" By domain: {in_words([f'{name} {count}' for name, count in domains.most_common()])}." if domains else ""
     )
-    caption = (
-        f"Gaps are counted after the filters, and before rows are excluded or filled in for them.{by_domain}"
-    )
+    caption = f"Gaps are counted after the filters, and before rows are excluded or filled in for them.{by_domain}"
     exhibits.table("data", "variables", table, "The variables", caption)
     if domains:
         exhibits.table(None, "domains", pd.DataFrame(domains.most_common(), columns=["domain", "variables"]))
@@ -70,10 +66,11 @@ def correlations(exhibits: Exhibits, described: Described, features: list[str], 
         (labels[row], labels[column], matrix[row, column])
         for row, column in zip(*np.nonzero(np.triu(np.abs(matrix) > threshold, 1)), strict=True)
     ]
-    found = (
-        f"{len(pairs)} {'pair is' if len(pairs) == 1 else 'pairs are'} outlined" if pairs else "No pair is"
+    found = f"{len(pairs)} {'pair is' if len(pairs) == 1 else 'pairs are'} outlined" if pairs else "No pair is"
+    caption = (
+        f"{found} beyond ±{threshold:g}. Closely correlated features count much the same thing twice, and so "
+        "weigh more in the clusters. Unweighted."
     )
-    caption = f"{found} beyond ±{threshold:g}. Closely correlated features count much the same thing twice, and so weigh more in the clusters. Unweighted."
     exhibits.figure(
         "data",
         "correlations",
@@ -98,7 +95,7 @@ def correlations(exhibits: Exhibits, described: Described, features: list[str], 
 
 
 def _everyone(variable: Variable, values: Floats) -> tuple[Floats, np.ndarray]:
-    hidden = hidden_cells(variable, values, np.zeros(len(values), dtype=np.int64)).any(axis=1)
+    hidden: Any = hidden_cells(variable, values, np.zeros(len(values), dtype=np.int64)).any(axis=1)
     means = np.nanmean(variable.as_columns(values), axis=0) * (1 if variable.kind == "number" else 100)
     return means, hidden[:2].any(keepdims=True) if variable.kind == "flag" else hidden[: len(means)]
 
@@ -130,15 +127,12 @@ def before_and_after(
     for target in exhibits.versions():
         table = shareable(pd.concat(parts), target.private, ["before", "after", "ratio"])
         table["notable"] = (table["ratio"] - 1).abs() > NOTABLE_RATIO
-        shown = (
-            table[["variable", "measure", "before", "after", "ratio"]]
-            .astype(object)
-            .rename(columns=str.capitalize)
-        )
+        shown = table[["variable", "measure", "before", "after", "ratio"]].astype(object).rename(columns=str.capitalize)
         shown.loc[table["suppressed"].to_numpy(), ["Before", "After", "Ratio"]] = HIDDEN
         caption = (
             "Unweighted, among those with a value: everyone in the study's population, and those who were analysed. "
-            f"A highlighted ratio lies beyond 1 ± {NOTABLE_RATIO}, where the exclusions may have changed who is represented."
+            f"A highlighted ratio lies beyond 1 ± {NOTABLE_RATIO}, where the exclusions may have changed who "
+            "is represented."
         )
         target.table(
             "data",
@@ -157,22 +151,18 @@ def non_consumers(exhibits: Exhibits, described: Described, groups: list[str], d
         [Variable(label, label, "flag", [(0, ""), (1, "")]) for label in amounts],
         (np.array(list(amounts.values())).T == 0).astype(np.float64),
     )
-    estimates = profile(
-        flags, list(amounts), design, np.zeros(len(flags.values), dtype=np.int64), ["everyone"]
+    estimates = profile(flags, list(amounts), design, np.zeros(len(flags.values), dtype=np.int64), ["everyone"])
+    estimates = estimates.loc[estimates["cluster"] == ALL, ["label", "mean", "low", "high", "hidden"]].set_axis(
+        ["food_group", "percent", "low", "high", "hidden"], axis=1
     )
-    estimates = estimates.loc[
-        estimates["cluster"] == ALL, ["label", "mean", "low", "high", "hidden"]
-    ].set_axis(["food_group", "percent", "low", "high", "hidden"], axis=1)
     for target in exhibits.versions():
         table = shareable(estimates, target.private, ["percent", "low", "high"])
         cells = [
-            HIDDEN if row.suppressed else interval(row.percent, row.low, row.high, "%")
+            HIDDEN if row.suppressed else interval(row.percent, row.low, row.high, unit="%")
             for row in table.itertuples()
         ]
         shown = pd.DataFrame({"Food group": table["food_group"], "Non-consumers (95% interval)": cells})
-        caption = (
-            "A Gaussian mixture cannot model a spike at zero. Where these shares are large, prefer two_part."
-        )
+        caption = "A Gaussian mixture cannot model a spike at zero. Where these shares are large, prefer two_part."
         target.table(
             "data",
             "non_consumers",
@@ -206,16 +196,14 @@ def exposures(
             columns=lambda name: name.replace("_", " ").capitalize()
         )
         shown["Odds ratio (95% interval)"] = [
-            HIDDEN if row.suppressed else interval(row.estimate, row.low, row.high)
-            for row in table.itertuples()
+            HIDDEN if row.suppressed else interval(row.estimate, row.low, row.high) for row in table.itertuples()
         ]
         shown["p"] = table["p"].map(p_value)
-        adjusted = (
-            f" Adjusted for {in_words([described[name][0].label for name in covariates])}."
-            if covariates
-            else ""
+        adjusted = f" Adjusted for {in_words([described[name][0].label for name in covariates])}." if covariates else ""
+        caption = (
+            "The odds of being a case among the exposed, against the unexposed. "
+            f"These do not depend on the clusters.{adjusted}"
         )
-        caption = f"The odds of being a case among the exposed, against the unexposed. These do not depend on the clusters.{adjusted}"
         target.table(
             "associations",
             "exposure_odds_ratios",
@@ -251,11 +239,12 @@ def association(
     shown["Spearman"] = shown["Spearman"].map(lambda value: f"{value:.2f}".replace("-", "−"))
     adjusted = table[table["model"] == "adjusted"].set_index(["exposure", "outcome"])["slope_text"]
     if len(adjusted):
-        shown["Slope adjusted"] = [
-            adjusted.get(key) for key in zip(shown["Exposure"], shown["Outcome"], strict=True)
-        ]
+        shown["Slope adjusted"] = [adjusted.get(key) for key in zip(shown["Exposure"], shown["Outcome"], strict=True)]
     covariates = [described[name][0].label for name in asked["adjust_for"]]
-    caption = "Slopes are standard deviations of the outcome per standard deviation of the exposure, with 95% intervals that allow for spatial autocorrelation (Conley)."
+    caption = (
+        "Slopes are standard deviations of the outcome per standard deviation of the exposure, with 95% "
+        "intervals that allow for spatial autocorrelation (Conley)."
+    )
     caption += f" Adjusted for: {'; '.join(covariates)}." if covariates else ""
     findings = []
     for exposure, tests in table.groupby("exposure", sort=False):
@@ -272,7 +261,9 @@ def association(
             + (f"goes with values that are {in_words(found)}" if found else "no clear association")
             + f" ({how})."
         )
-    ecological = "These are ecological associations: they compare places, and do not show what happens to a person or why."
+    ecological = (
+        "These are ecological associations: they compare places, and do not show what happens to a person or why."
+    )
     exhibits.text("associations", " ".join([*findings, ecological, asked["note"] or ""]).strip())
     exhibits.table(
         "associations",

@@ -53,8 +53,10 @@ def by_k(exhibits: Exhibits, evidence: Mapping[str, Any]) -> None:
     exhibits.text("evidence", evidence["reason"])
     if len(shown.columns) > 1:
         caption = (
-            f"The shaded column is the chosen k. The gap is the {evidence['statistic'][0].lower()}{evidence['statistic'][1:]}. "
-            f"Grey bars show its range in {evidence['nulls']} data sets with the same spread, skew and correlation but no clusters. "
+            "The shaded column is the chosen k. The gap is the "
+            f"{evidence['statistic'][0].lower()}{evidence['statistic'][1:]}. "
+            f"Grey bars show its range in {evidence['nulls']} data sets with the same spread, skew and "
+            "correlation but no clusters. "
             "The other indices always favour some k, even in noise."
         )
         exhibits.figure(
@@ -75,9 +77,7 @@ def by_k(exhibits: Exhibits, evidence: Mapping[str, Any]) -> None:
     )
 
 
-def sensitivity(
-    exhibits: Exhibits, changes: list[dict[str, Any]], described: Described, features: list[str]
-) -> None:
+def sensitivity(exhibits: Exhibits, changes: list[dict[str, Any]], described: Described, features: list[str]) -> None:
     if not changes:
         return
     named = [
@@ -94,12 +94,16 @@ def sensitivity(
         )
         exhibits.text(
             "evidence",
-            f"Breaking ties between equal distances in another order {outcome}. The order of the rows in the file never matters.",
+            (
+                f"Breaking ties between equal distances in another order {outcome}. "
+                "The order of the rows in the file never matters."
+            ),
         )
-    caption = "Each row repeats the analysis at the chosen k with one change. At 1 the clusters are the same; near 0 they are unrelated. What stands at the top decides the result."
-    exhibits.figure(
-        "evidence", "sensitivity", plots.sensitivity_dots(named), "What moves the result", caption
+    caption = (
+        "Each row repeats the analysis at the chosen k with one change. At 1 the clusters are the same; "
+        "near 0 they are unrelated. What stands at the top decides the result."
     )
+    exhibits.figure("evidence", "sensitivity", plots.sensitivity_dots(named), "What moves the result", caption)
     exhibits.table(None, "sensitivity", pd.DataFrame(changes))
 
 
@@ -120,21 +124,23 @@ def suppression(exhibits: Exhibits, bounds: list[dict[str, Any]], rows: int) -> 
             ],
             axis=1,
         )
-        caption = f"The analysis puts each suppressed value in the middle of its interval. Here it is repeated with all of them at the low, and then the high, end ({rows:,} rows)."
+        caption = (
+            "The analysis puts each suppressed value in the middle of its interval. "
+            f"Here it is repeated with all of them at the low, and then the high, end ({rows:,} rows)."
+        )
         exhibits.table(
             "evidence", "suppressed_bounds", table, "What the suppressed values could change", caption, shown
         )
 
 
-def mixture(
-    exhibits: Exhibits, fits: Mapping[str, Any], about: Mapping[str, Any], probabilities: Floats
-) -> None:
-    unsure = count_text(
-        int((probabilities.max(axis=1) < _CONFIDENT).sum()), len(probabilities), exhibits.private
-    )
+def mixture(exhibits: Exhibits, fits: Mapping[str, Any], about: Mapping[str, Any], probabilities: Floats) -> None:
+    unsure = count_text(int((probabilities.max(axis=1) < _CONFIDENT).sum()), len(probabilities), exhibits.private)
     exhibits.text(
         "evidence",
-        f"Of {len(probabilities):,} rows, {unsure} have a probability below {_CONFIDENT} of belonging to their cluster. memberships.csv has each row's probabilities.",
+        (
+            f"Of {len(probabilities):,} rows, {unsure} have a probability below {_CONFIDENT} of belonging to "
+            "their cluster. memberships.csv has each row's probabilities."
+        ),
     )
     rows = [row for fit in fits["fits"].values() for row in fit["scores"].get("table", ())]
     if rows:
@@ -143,10 +149,11 @@ def mixture(
             fits["procedure"]["options"].get("criterion", "bic"),
         )
         failed = int((table["status"] != "ok").sum())
-        caption = f"The letters say whether volume, shape and orientation are equal, variable or (I) along the axes. {about['scores']['model']} was chosen."
-        caption += f" {failed} of {len(table)} fits were singular or collapsed, and are left out." * bool(
-            failed
+        caption = (
+            "The letters say whether volume, shape and orientation are equal, variable or (I) along the axes. "
+            f"{about['scores']['model']} was chosen."
         )
+        caption += f" {failed} of {len(table)} fits were singular or collapsed, and are left out." * bool(failed)
         figure = plots.bic_lines(table, criterion, (about["scores"]["model"], about["evidence"]["k"]))
         exhibits.figure("evidence", "bic", figure, "The covariance models compared", caption)
         exhibits.table(None, "bic", table)
@@ -156,11 +163,9 @@ def coding(exhibits: Exhibits, codes: list[dict[str, Any]], described: Described
     rows = []
     for code in codes:
         variable, values = described[code["name"]]
-        row = {
+        row: dict[str, Any] = {
             "feature": variable.label,
-            "coded_as": {"as_is": "as it is", "one_hot": "one-hot", "flag": "risk flag"}.get(
-                code["kind"], "number"
-            ),
+            "coded_as": {"as_is": "as it is", "one_hot": "one-hot", "flag": "risk flag"}.get(code["kind"], "number"),
         }
         if code["kind"] == "flag":
             names = {code_key(level): name for level, name in variable.levels if name}
@@ -177,7 +182,10 @@ def coding(exhibits: Exhibits, codes: list[dict[str, Any]], described: Described
                     for value, named in zip(code["values"], code["named"], strict=True)
                 )
                 if "values" in code
-                else f"{'≥' if code['side'] == 'high' else '≤'} {names.get(code_key(code['cut'])) or number(code['cut'], 4)}"
+                else (
+                    f"{'≥' if code['side'] == 'high' else '≤'} "
+                    f"{names.get(code_key(code['cut'])) or number(code['cut'], 4)}"
+                )
             )
             hidden = exhibits.private and (variable.is_location or is_small(np.bincount(risky)).any())
             row |= {
@@ -198,9 +206,7 @@ def coding(exhibits: Exhibits, codes: list[dict[str, Any]], described: Described
         if "risky" in table
         else "What was done to each feature before it was scaled."
     )
-    exhibits.table(
-        "model" if len(table.columns) > 2 else None, "coding", table, "How the features were coded", caption
-    )
+    exhibits.table("model" if len(table.columns) > 2 else None, "coding", table, "How the features were coded", caption)
 
 
 def som(
@@ -222,11 +228,16 @@ def som(
         "batch": "the batch rule",
     }[about["rule"]]
     text = (
-        f"A {about['shape'][0]} × {about['shape'][1]} {about['grid']} map was trained by {rule}, with a quantisation error of {number(about['quantisation_error'])} "
-        f"and a topographic error of {about['topographic_error']:.0%}. Its U-matrix suggests k = {about['suggested_k']}."
+        f"A {about['shape'][0]} × {about['shape'][1]} {about['grid']} map was trained by {rule}, with a "
+        f"quantisation error of {number(about['quantisation_error'])} "
+        f"and a topographic error of {about['topographic_error']:.0%}. "
+        f"Its U-matrix suggests k = {about['suggested_k']}."
     )
     agreement = (
-        f" Clustering the untrained rows gives a partition that agrees with this one at an adjusted Rand index of {untrained:.2f}."
+        (
+            " Clustering the untrained rows gives a partition that agrees with this one at an adjusted Rand "
+            f"index of {untrained:.2f}."
+        )
         if untrained is not None
         else ""
     )
@@ -240,7 +251,10 @@ def som(
         colours,
         SMALLEST_COUNT if exhibits.private else 0,
     )
-    caption = "Each cell is a unit, and neighbouring units hold similar rows. Real clusters show as pale basins divided by dark ridges with few hits."
+    caption = (
+        "Each cell is a unit, and neighbouring units hold similar rows. "
+        "Real clusters show as pale basins divided by dark ridges with few hits."
+    )
     exhibits.figure(
         "model",
         "som",

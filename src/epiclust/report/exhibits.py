@@ -43,9 +43,7 @@ class Exhibits:
         return [self, self.exact()] if self.private else [self]
 
     def _path(self, folder: str, name: str, suffix: str) -> Path:
-        path = (
-            self.folder / ("confidential" if self.confidential else folder) / f"{self.prefix}{name}{suffix}"
-        )
+        path = self.folder / ("confidential" if self.confidential else folder) / f"{self.prefix}{name}{suffix}"
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
@@ -76,20 +74,16 @@ class Exhibits:
         shown: pd.DataFrame | None = None,
         marked: Sequence[bool] = (),
     ) -> None:
-        """`frame` goes to the CSV file, and `shown`, if it is laid out differently, to the page. No section, no page."""
+        """`frame` goes to the CSV file, and `shown`, if it is laid out differently, to the page. No section, no
+        page.
+        """
         if self.private:
             frame = frame.apply(lambda column: column.map(_rounded) if column.dtype == float else column)
-        write_csv(
-            frame.assign(synthetic=True) if self.synthetic else frame, self._path("tables", name, ".csv")
-        )
+        write_csv(frame.assign(synthetic=True) if self.synthetic else frame, self._path("tables", name, ".csv"))
         shown = (
-            frame.rename(columns=lambda column: str(column).replace("_", " ").capitalize())
-            if shown is None
-            else shown
+            frame.rename(columns=lambda column: str(column).replace("_", " ").capitalize()) if shown is None else shown
         )
-        rows = [
-            [cell(value) for value in row] for row in shown.head(_MOST_ROWS_SHOWN).astype(object).to_numpy()
-        ]
+        rows = [[cell(value) for value in row] for row in shown.head(_MOST_ROWS_SHOWN).astype(object).to_numpy()]
         about = {
             "name": self.prefix + name,
             "title": title,
@@ -106,9 +100,7 @@ class Exhibits:
     def close(self, **facts: Any) -> None:
         """`facts` are for the report's own sentences and for summary.json."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / "contents.json").write_text(
-            json.dumps({"items": self.items, "facts": facts}), encoding="utf-8"
-        )
+        (self.folder / "contents.json").write_text(json.dumps({"items": self.items, "facts": facts}), encoding="utf-8")
 
 
 def _rounded(value: float) -> float:

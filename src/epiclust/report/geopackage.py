@@ -14,9 +14,7 @@ _DATE = "2000-01-01"
 _OPTIONS = {".gpkg": {"FID": "gpkg_row"}, ".shp": {"DBF_DATE_LAST_UPDATE": _DATE}}
 
 
-def write_shapes(
-    path: Path, layer: str, attributes: pd.DataFrame, shapes: np.ndarray, crs: str | None
-) -> None:
+def write_shapes(path: Path, layer: str, attributes: pd.DataFrame, shapes: np.ndarray, crs: str | None) -> None:
     """The format follows the suffix. Its date is fixed, so that equal results are equal files."""
     types = set(shapely.get_type_id(shapes[~shapely.is_missing(shapes)]).tolist())
     dimensions = {{0: 0, 4: 0, 1: 1, 5: 1, 3: 2, 6: 2}.get(kind, -1) for kind in types}

@@ -44,9 +44,7 @@ class _Sheet:
         self.size = [round((east - self.west) / self.unit), round((self.north - south) / self.unit)]
         self.metres = np.hypot(*(self.view[2:] - self.view[:2])) / np.hypot(*self.size)
         placing = {"world": _WORLD, "west": self.west + _WORLD / 2, "north": _WORLD / 2 - self.north}
-        self.tiles = self.mercator and {"url": tiles} | {
-            name: metres / self.unit for name, metres in placing.items()
-        }
+        self.tiles = self.mercator and {"url": tiles} | {name: metres / self.unit for name, metres in placing.items()}
 
     def _moved(self, xy: Floats) -> Floats:
         return np.column_stack(self.mercator.transform(*xy.T)) if self.mercator else xy
@@ -56,9 +54,7 @@ class _Sheet:
 
     def paths(self, shapes: np.ndarray, most_vertices: int) -> list[str]:
         tolerance = 3 * self.metres
-        while (
-            len((outlines := strokes(shapes, tolerance))[0]) > most_vertices and tolerance < 200 * self.metres
-        ):
+        while len((outlines := strokes(shapes, tolerance))[0]) > most_vertices and tolerance < 200 * self.metres:
             tolerance *= 2
         cells, (_, starts, owners) = self._cells(outlines[0]), outlines
         steps = np.where(starts[:, None], cells, np.diff(cells, axis=0, prepend=0))
@@ -90,14 +86,13 @@ def map_data(
             "Each square shows its commonest cluster, and is outlined if it has five or more outliers.",
         )
         classes = [
-            np.where((found := bins.commonest(one.index)) == MIXED, len(one.labels), found)
-            for one in partitions
+            np.where((found := bins.commonest(one.index)) == MIXED, len(one.labels), found) for one in partitions
         ]
         flagged = [bins.holding(one.outliers) for one in partitions]
     else:
         shapes, titles, note, backdrop = (
             places.geometries()[rows],
-            [ids[row] for row in rows],
+            [ids[row] for row in rows.tolist()],
             "",
             places.backdrop,
         )
@@ -134,18 +129,12 @@ def map_data(
                 }
             )
     sheet = _Sheet(shapes, places.crs, tiles)
-    context = (
-        [_layer(sheet, "No data", backdrop, {"colour": "#ececec", "width": 1}, True)] if len(backdrop) else []
-    )
+    context = [_layer(sheet, "No data", backdrop, {"colour": "#ececec", "width": 1}, True)] if len(backdrop) else []
     context += [
-        _layer(
-            sheet, layer["label"], places.layers[name], LAYER_STYLES[layer["kind"]], layer["kind"] == "water"
-        )
+        _layer(sheet, layer["label"], places.layers[name], LAYER_STYLES[layer["kind"]], layer["kind"] == "water")
         for name, layer in sorted(layers.items())
     ]
-    fields = [
-        {"name": name, "values": [number(value) for value in column]} for name, column in values.items()
-    ]
+    fields = [{"name": name, "values": [number(value) for value in column]} for name, column in values.items()]
     return {
         **{
             "shapes": sheet.paths(shapes, _MOST_VERTICES),

@@ -43,8 +43,10 @@ def contrasts(
     )
     adjusted = f" Adjusted for {in_words(covariates)}." if covariates else ""
     caption = (
-        f"Each cluster against cluster {groups.keys[reference]}, with {'design-based' if weighted else 'robust'} 95% intervals. "
-        f"A difference in a yes-or-no outcome is in percentage points.{adjusted} The intervals take the clusters as given."
+        f"Each cluster against cluster {groups.keys[reference]}, with "
+        f"{'design-based' if weighted else 'robust'} 95% intervals. "
+        f"A difference in a yes-or-no outcome is in percentage points.{adjusted} The intervals take the "
+        "clusters as given."
     )
     exhibits.table(
         "outcomes",
@@ -83,7 +85,10 @@ def contrasts(
         .head(1)
     )
     return [
-        f"{row.outcome}: the {'adjusted ' * bool(covariates)}{_MEASURES[row.measure].lower()} of cluster {row.cluster} to cluster {groups.keys[reference]} is {interval(row.estimate, row.low, row.high)}."
+        (
+            f"{row.outcome}: the {'adjusted ' * bool(covariates)}{_MEASURES[row.measure].lower()} of cluster "
+            f"{row.cluster} to cluster {groups.keys[reference]} is {interval(row.estimate, row.low, row.high)}."
+        )
         for row in clear.head(3).itertuples()
     ]
 
@@ -127,11 +132,14 @@ def rates(
     ]
     if table["p"].notna().any():
         shown["p"] = table["p"].map(p_value)
-    caption = f"Events per {in_words([f'{per:,g}' for per in table['per'].unique()])}, pooled over each cluster's places, with exact Poisson intervals."
-    caption += (
-        " A rate that was clustered on differs between clusters by construction, so its ratios have no interval or test."
-        * bool(table["clustered_on"].any())
+    caption = (
+        f"Events per {in_words([f'{per:,g}' for per in table['per'].unique()])}, pooled over each cluster's "
+        "places, with exact Poisson intervals."
     )
+    caption += (
+        " A rate that was clustered on differs between clusters by construction, so its ratios have no "
+        "interval or test."
+    ) * bool(table["clustered_on"].any())
     exhibits.figure(
         "outcomes",
         "rates",
@@ -147,5 +155,8 @@ def rates(
     when = "" if pd.isna(low["year"]) else f", {low['year']}"
     note = " It was clustered on." * bool(low["clustered_on"])
     return [
-        f"{low['outcome']}{when}: from {number(low['rate'])} per {low['per']:,g} in cluster {low['cluster']} to {number(high['rate'])} in cluster {high['cluster']}.{note}"
+        (
+            f"{low['outcome']}{when}: from {number(low['rate'])} per {low['per']:,g} in cluster {low['cluster']} "
+            f"to {number(high['rate'])} in cluster {high['cluster']}.{note}"
+        )
     ]

@@ -31,25 +31,15 @@ def cell(value: Any) -> str:
     return number(float(value)) if isinstance(value, Real) else str(value)
 
 
-def interval(estimate: float, low: float, high: float, unit: str = "") -> str:
+def interval(estimate: float, low: float, high: float, *, unit: str = "") -> str:
     if not math.isfinite(estimate):
         return "–"
     shown = (lambda value: f"{value:.1f}") if unit == "%" else number
-    return f"{shown(estimate)}{unit}" + (
-        f" ({shown(low)} to {shown(high)})" if math.isfinite(low + high) else ""
-    )
+    return f"{shown(estimate)}{unit}" + (f" ({shown(low)} to {shown(high)})" if math.isfinite(low + high) else "")
 
 
 def p_value(p: float | None) -> str:
-    return (
-        "–"
-        if p is None or math.isnan(p)
-        else "< 0.001"
-        if p < 0.001
-        else f"{p:.3f}"
-        if p < 0.1
-        else f"{p:.2f}"
-    )
+    return "–" if p is None or math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
 def in_words(items: Sequence[object]) -> str:

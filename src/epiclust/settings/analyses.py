@@ -1,6 +1,6 @@
 """Settings for an analysis: the method, its options and the evidence gathered about it."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -20,7 +20,10 @@ from epiclust.settings.variables import CodingEntry
 CovarianceModel = Literal[
     "EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV"
 ]
-MethodName = Literal[tuple(METHODS)]  # type: ignore[valid-type]
+if TYPE_CHECKING:
+    MethodName = str
+else:
+    MethodName = Literal[tuple(METHODS)]
 ClusterCounts = Annotated[
     list[Annotated[int, Field(ge=1, le=MAX_K, strict=True)]],
     Field(min_length=1),
@@ -53,8 +56,8 @@ class Evidence(Settings):
     """Resamples for the stability of each cluster."""
     nulls: NonNegativeInt = 39
     """Data sets without clusters to compare with. The smallest p-value is 1 / (nulls + 1)."""
-    spatial_nulls: NonNegativeInt = 99
-    """Random maps for testing whether outlying places lie near a layer."""
+    spatial_nulls: NonNegativeInt = 59
+    """Random maps, of each of two kinds, for testing whether outlying places lie near a layer."""
     sensitivity: bool = True
     """Refit without each variable or domain, with other codings and with other seeds."""
     shards: PositiveInt = Field(1, le=1000)
@@ -128,8 +131,4 @@ class Analysis(Settings):
     @property
     def options(self) -> dict[str, Any]:
         """The keyword arguments of the method's `fit`."""
-        return {
-            name: value
-            for name, value in self.only(*METHODS[self.method].options).items()
-            if value is not None
-        }
+        return {name: value for name, value in self.only(*METHODS[self.method].options).items() if value is not None}

@@ -53,8 +53,6 @@ def _without_repeats(names: list[str]) -> list[str]:
 
 Formula = Annotated[str, AfterValidator(_checked_formula)]
 Name = Annotated[str, AfterValidator(_checked_name)]
-Columns = Annotated[
-    list[str], shorthand(lambda one: [one], list[str | int] | str), AfterValidator(_without_repeats)
-]
+Columns = Annotated[list[str], shorthand(lambda one: [one], list[str | int] | str), AfterValidator(_without_repeats)]
 Code = Annotated[str, BeforeValidator(code_key, json_schema_input_type=str | float | bool)]
 Codes = Annotated[list[Code], shorthand(lambda one: [one], list[Code] | Code), AfterValidator(sorted)]

@@ -86,18 +86,14 @@ def validate(raw: Mapping[str, Any]) -> Config:
         return Config.model_validate(raw)
     except ValidationError as error:
         problems = dict.fromkeys(_explain(problem) for problem in error.errors())
-        raise InputError(
-            "The config cannot be used.\n" + "\n".join(f"  - {line}" for line in problems)
-        ) from None
+        raise InputError("The config cannot be used.\n" + "\n".join(f"  - {line}" for line in problems)) from None
 
 
 def merged(base: Any, changes: Any) -> Any:
     if not (isinstance(base, Mapping) and isinstance(changes, Mapping)):
         return changes
     combined = {**base, **{key: merged(base.get(key), value) for key, value in changes.items()}}
-    return {
-        key: value for key, value in combined.items() if not (key in base and changes.get(key, 0) is None)
-    }
+    return {key: value for key, value in combined.items() if not (key in base and changes.get(key, 0) is None)}
 
 
 def _inherited(name: str, datasets: Mapping[str, Any], seen: tuple[str, ...]) -> Any:
@@ -112,9 +108,7 @@ def _inherited(name: str, datasets: Mapping[str, Any], seen: tuple[str, ...]) ->
     elif parent in studies:
         base = _inherited(parent, read_yaml(studies[parent])["datasets"], ())
     else:
-        raise InputError(
-            f"datasets.{name}.like: there is no '{parent}'. {nearest(parent, [*datasets, *studies])}"
-        )
+        raise InputError(f"datasets.{name}.like: there is no '{parent}'. {nearest(parent, [*datasets, *studies])}")
     if isinstance(base, Mapping) and (sources := {"path", "tables", "cycles"}) & set(entry):
         base = {key: value for key, value in base.items() if key not in sources}
     return merged(base, entry)
@@ -131,9 +125,7 @@ def _keys_at(location: tuple[Any, ...]) -> list[str]:
     model: type[BaseModel] = Config
     steps = iter(location)
     for step in steps:
-        if step in model.model_fields and (
-            inner := models_in(annotation := model.model_fields[step].annotation)
-        ):
+        if step in model.model_fields and (inner := models_in(annotation := model.model_fields[step].annotation)):
             model = inner[0]
             if getattr(annotation, "__origin__", None) is dict:
                 next(steps, None)

@@ -161,9 +161,7 @@ class Dataset(Rows):
     """Cases and exposures, for odds ratios."""
     associations: list[Association] = Field(default=[])
     """Ecological associations to test."""
-    layers: dict[Name, Annotated[Layer, shorthand(lambda path: {"path": path}, Layer | str)]] = Field(
-        default={}
-    )
+    layers: dict[Name, Annotated[Layer, shorthand(lambda path: {"path": path}, Layer | str)]] = Field(default={})
     """Roads, water, sources and boundaries."""
     buffer: PositiveFloat = 3219
     """Metres around the outliers to compare with the rest (2 miles)."""
@@ -174,13 +172,9 @@ class Dataset(Rows):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if not (
-            self.features or self.questionnaire or all(entry.features for entry in self.analyses.values())
-        ):
+        if not (self.features or self.questionnaire or all(entry.features for entry in self.analyses.values())):
             raise ValueError("List the variables to cluster on under `features`.")
-        formulas = [
-            text for variable in self.variables.values() for text in formulas_of(variable.model_dump())
-        ]
+        formulas = [text for variable in self.variables.values() for text in formulas_of(variable.model_dump())]
         for layer in geography_in(formulas + self.filter_formulas)[1] - set(self.layers):
             raise ValueError(
                 f"distance_to() names '{layer}', which is not under `layers`. {nearest(layer, self.layers)}"
@@ -194,9 +188,7 @@ class Dataset(Rows):
             "geom",
             (self.id or "").casefold(),
         }:
-            raise ValueError(
-                "An analysis has the name of the id or geometry column of the results. Rename it."
-            )
+            raise ValueError("An analysis has the name of the id or geometry column of the results. Rename it.")
         return self
 
     @property

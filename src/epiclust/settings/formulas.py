@@ -60,9 +60,7 @@ def _check(node: ast.AST, formula: str, depth: int, is_list: bool = False) -> No
     match node:
         case ast.Call(func=ast.Name(id=name), args=arguments):
             if name not in ARGUMENT_COUNTS:
-                raise InputError(
-                    f"'{formula}' calls '{name}', which is unknown. {nearest(name, ARGUMENT_COUNTS)}"
-                )
+                raise InputError(f"'{formula}' calls '{name}', which is unknown. {nearest(name, ARGUMENT_COUNTS)}")
             if len(arguments) not in ARGUMENT_COUNTS[name]:
                 raise InputError(f"'{formula}' gives {name}() the wrong number of arguments.")
             if name == "distance_to" and not isinstance(arguments[0], ast.Constant):
@@ -72,9 +70,7 @@ def _check(node: ast.AST, formula: str, depth: int, is_list: bool = False) -> No
         case ast.Constant(value=value):
             allowed &= isinstance(value, str | float) or (isinstance(value, int) and value < 10**300)
         case ast.Compare(ops=tests, comparators=sides):
-            lists = [
-                side for test, side in zip(tests, sides, strict=True) if isinstance(test, ast.In | ast.NotIn)
-            ]
+            lists = [side for test, side in zip(tests, sides, strict=True) if isinstance(test, ast.In | ast.NotIn)]
             allowed &= not lists or len(tests) == 1
         case ast.List(elts=items):
             allowed &= bool(items)
@@ -124,9 +120,5 @@ def geography_in(formulas: Iterable[str]) -> tuple[bool, set[str]]:
     return coordinates, layers
 
 
-def geography_behind(
-    names: Iterable[str], variables: Mapping[str, Mapping[str, Any]]
-) -> tuple[bool, set[str]]:
-    return geography_in(
-        text for name in reach(names, variables) for text in formulas_of(variables.get(name, {}))
-    )
+def geography_behind(names: Iterable[str], variables: Mapping[str, Mapping[str, Any]]) -> tuple[bool, set[str]]:
+    return geography_in(text for name in reach(names, variables) for text in formulas_of(variables.get(name, {})))

@@ -24,9 +24,7 @@ _DISTRICTS = [
 
 def _layer(shapes: list[shapely.Geometry] | np.ndarray, **attributes: object) -> pd.DataFrame:
     """Shapes are given in kilometres from the city's corner."""
-    frame = pd.DataFrame(
-        attributes | {"shape": shapely.transform(shapes, lambda km: (_ORIGIN + 1000 * km).round(1))}
-    )
+    frame = pd.DataFrame(attributes | {"shape": shapely.transform(shapes, lambda km: (_ORIGIN + 1000 * km).round(1))})
     frame.attrs["crs"] = _CRS
     return frame
 
@@ -48,35 +46,25 @@ def blood_lead(rng: np.random.Generator) -> Files:
     north = np.linspace(-6, 34, 81)
     coast = np.column_stack([_shore(north), north])
     lake = shapely.Polygon([*coast, (30, 34), (30, -6)])
-    land = shapely.Polygon(
-        [(2, 0), (20, 0), (20, 28), (1.5, 28), (1.5, 22), (0, 22), (0, 7), (2, 7)]
-    ).difference(lake)
+    land = shapely.Polygon([(2, 0), (20, 0), (20, 28), (1.5, 28), (1.5, 22), (0, 22), (0, 7), (2, 7)]).difference(lake)
     sites = rng.uniform((0, 0), (17, 28), (4 * _AREAS, 2))
     sites = sites[shapely.contains_xy(land, *sites.T)][:_AREAS]
     for _ in range(2):
         cells = shapely.intersection(
-            shapely.get_parts(
-                shapely.voronoi_polygons(shapely.multipoints(sites), extend_to=land, ordered=True)
-            ),
+            shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(sites), extend_to=land, ordered=True)),
             land,
         )
         sites = shapely.get_coordinates(shapely.centroid(cells))
     wandering = sites + rng.normal(0, 0.55, sites.shape)
     planted = np.argmin(
-        [
-            np.min([np.hypot(*(wandering - centre).T) for centre in centres], axis=0)
-            for centres, *_ in _DISTRICTS
-        ],
+        [np.min([np.hypot(*(wandering - centre).T) for centre in centres], axis=0) for centres, *_ in _DISTRICTS],
         axis=0,
     )
     _, built, children, lead = (
         np.array([district[part] for district in _DISTRICTS], dtype=object)[planted] for part in range(4)
     )
     homes = np.array(
-        [
-            rng.multinomial(rng.integers(350, 550), rng.dirichlet(np.array(shares, dtype=float)))
-            for shares in built
-        ]
+        [rng.multinomial(rng.integers(350, 550), rng.dirichlet(np.array(shares, dtype=float))) for shares in built]
     )
     ids = [f"0{99_000 + area}" for area in range(_AREAS)]
     table = pd.DataFrame(
@@ -111,9 +99,7 @@ def asthma(rng: np.random.Generator) -> Files:
     ]
     planted = rng.choice(len(homes), _PEOPLE, p=[0.2, 0.27, 0.18, 0.35])
     centres, spreads, risks = (np.array(part)[planted] for part in zip(*homes, strict=True))
-    km = centres + spreads[:, None] * rng.normal(size=(_PEOPLE, 2)) * np.where(
-        planted[:, None] == 1, (4, 1), 1
-    )
+    km = centres + spreads[:, None] * rng.normal(size=(_PEOPLE, 2)) * np.where(planted[:, None] == 1, (4, 1), 1)
     east, north = (_ORIGIN + 1000 * km).round(1).T
     people = {"person": [f"P{number:05}" for number in rng.permutation(_PEOPLE)], "x": east, "y": north}
     people |= {
@@ -128,11 +114,7 @@ def asthma(rng: np.random.Generator) -> Files:
 def points(rng: np.random.Generator, count: int = 36_000) -> Files:
     """Ten round clusters that touch at their edges."""
     centres = np.array(
-        [
-            (2 * column + row % 2, 1.75 * row)
-            for row, columns in enumerate((3, 4, 3))
-            for column in range(columns)
-        ],
+        [(2 * column + row % 2, 1.75 * row) for row, columns in enumerate((3, 4, 3)) for column in range(columns)],
         dtype=float,
     )
     centres[3:7, 0] -= 2

@@ -42,9 +42,7 @@ def generate(
         )
     roots = np.tile(np.eye(variables), (clusters, 1, 1))
     if geometry == "ellipsoids":
-        roots = _rotations(rng, clusters, variables) * np.sqrt(
-            rng.uniform(*EIGENVALUES, (clusters, 1, variables))
-        )
+        roots = _rotations(rng, clusters, variables) * np.sqrt(rng.uniform(*EIGENVALUES, (clusters, 1, variables)))
     centres = _vertices(clusters, variables)
     stretch, inflation = _separate(centres, roots, (1 + separation) / (1 - separation))
     (turn,) = _rotations(rng, 1, variables)
@@ -56,9 +54,7 @@ def generate(
         noise = rng.uniform(-1, 1, shape) * np.sqrt(3) if geometry == "cubes" else rng.standard_normal(shape)
         blocks.append(centre + noise @ root.T)
     order = rng.permutation(counts.sum())
-    return Planted(
-        np.vstack(blocks)[order], np.arange(clusters).repeat(counts)[order], centres, roots @ roots.mT
-    )
+    return Planted(np.vstack(blocks)[order], np.arange(clusters).repeat(counts)[order], centres, roots @ roots.mT)
 
 
 def _rotations(rng: np.random.Generator, count: int, p: int) -> Floats:

@@ -41,9 +41,7 @@ def risk_factors(rng: np.random.Generator) -> Files:
         return np.where(rng.random(n) < 0.006, refused, codes)
 
     def measured(spread: float, *medians: float) -> np.ndarray:
-        return np.where(
-            rng.random(n) < 0.008, np.nan, (by_kind(*medians) * rng.lognormal(0, spread, n)).round(1)
-        )
+        return np.where(rng.random(n) < 0.008, np.nan, (by_kind(*medians) * rng.lognormal(0, spread, n)).round(1))
 
     ids, age, examined = np.arange(700_001.0, 700_001 + n), rng.integers(12, 85, n), rng.random(n) > 0.07
     strata = rng.integers(1, 15, n)
@@ -65,9 +63,7 @@ def risk_factors(rng: np.random.Generator) -> Files:
     interview = {
         "SEQN": ids,
         "SMQ020": ever,
-        "SMQ040": np.where(
-            ever == 1, answer([0.03, 0.05, 0.92], [0.03, 0.05, 0.92], [0.9, 0.08, 0.02]), np.nan
-        ),
+        "SMQ040": np.where(ever == 1, answer([0.03, 0.05, 0.92], [0.03, 0.05, 0.92], [0.9, 0.08, 0.02]), np.nan),
     }
     interview |= {
         "ALQ110": np.where(never_drank, 2, np.nan),
@@ -116,9 +112,7 @@ def food_questionnaire(rng: np.random.Generator) -> Files:
     for group, (items, usual) in FOOD_GROUPS.items():
         liking = np.array(usual)[planted] * appetite * rng.lognormal(0, 0.22, n)
         for item in range(1, items + 1):
-            answers = 1.0 + np.digitize(
-                liking * rng.lognormal(0, 0.45, n) * (rng.random(n) > 0.06), _ANSWER_BOUNDS
-            )
+            answers = 1.0 + np.digitize(liking * rng.lognormal(0, 0.45, n) * (rng.random(n) > 0.06), _ANSWER_BOUNDS)
             gaps = np.where(rng.random(n) < 0.3, _NO_IDEA, np.nan)
             table[f"{group.replace(' ', '_')}_{item}"] = pd.array(
                 np.where(rng.random(n) < careless, gaps, answers), dtype="Int64"

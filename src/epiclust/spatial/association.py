@@ -12,9 +12,7 @@ CELLS_PER_BANDWIDTH = 20
 WORKING_REACH = 0.25  # in bandwidths
 
 
-def ecological_association(
-    y: Floats, exposure: Floats, covariates: Floats | None, xy: Floats
-) -> dict[str, float]:
+def ecological_association(y: Floats, exposure: Floats, covariates: Floats | None, xy: Floats) -> dict[str, float]:
     """`areas`, `spearman`, `slope`, `low`, `high`, `p`, `freedom` and `bandwidth`, from the complete rows.
 
     `spearman` is unadjusted. `slope` is in standard deviations of `y` per standard deviation of `exposure`,
@@ -25,16 +23,12 @@ def ecological_association(
     table = np.column_stack([xy, y, exposure, *([] if covariates is None else [covariates])])
     table = table[np.isfinite(table).all(axis=1)]
     if len(table) < table.shape[1] + 2 or not np.ptp(table[:, :2], axis=0).any():
-        raise InputError(
-            f"{len(table)} complete areas are too few places for an association. Use fewer covariates."
-        )
+        raise InputError(f"{len(table)} complete areas are too few places for an association. Use fewer covariates.")
     xy, scores = table[:, :2], standardised(table[:, 2:])
     others = orth(np.column_stack([np.ones(len(table)), scores[:, 2:]]), rcond=1e-9)
     outcome, cause = (scores[:, :2] - others @ (others.T @ scores[:, :2])).T
     if min(outcome.std(), cause.std()) < 1e-7:
-        raise InputError(
-            "The outcome or the exposure is constant, or follows from the covariates. Remove one of them."
-        )
+        raise InputError("The outcome or the exposure is constant, or follows from the covariates. Remove one of them.")
     lever = cause / (cause @ cause)
     slope = lever @ outcome
     bandwidth = BANDWIDTH_RADII * np.sqrt(xy.var(axis=0).sum())

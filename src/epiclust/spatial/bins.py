@@ -25,17 +25,14 @@ class Bins:
     def commonest(self, index: Ints) -> Ints:
         """Each cell's commonest group, or MIXED where that group has too few people in it."""
         shown, width = self.cells >= 0, index.max() + 1
-        counts = np.bincount(
-            self.cells[shown] * width + index[shown], minlength=len(self.squares) * width
-        ).reshape(-1, width)
+        counts = np.bincount(self.cells[shown] * width + index[shown], minlength=len(self.squares) * width).reshape(
+            -1, width
+        )
         return np.where(counts.max(axis=1) >= SMALLEST_COUNT, counts.argmax(axis=1), MIXED)
 
     def holding(self, flagged: np.ndarray) -> np.ndarray:
         """Which cells hold enough flagged rows to say so."""
-        return (
-            np.bincount(self.cells[flagged & (self.cells >= 0)], minlength=len(self.squares))
-            >= SMALLEST_COUNT
-        )
+        return np.bincount(self.cells[flagged & (self.cells >= 0)], minlength=len(self.squares)) >= SMALLEST_COUNT
 
 
 def bin_points(xy: Floats) -> Bins:
@@ -45,9 +42,7 @@ def bin_points(xy: Floats) -> Bins:
     extent = np.ptp(np.percentile(points, [1, 99], axis=0), axis=0).max()
     side = FINEST_METRES * 2.0 ** max(0, np.ceil(np.log2(max(extent, 1) / _MOST_ACROSS / FINEST_METRES)))
     while True:
-        corners, cell, counts = np.unique(
-            np.floor(points / side) @ [1, 1j], return_inverse=True, return_counts=True
-        )
+        corners, cell, counts = np.unique(np.floor(points / side) @ [1, 1j], return_inverse=True, return_counts=True)
         if counts[counts >= _WELL_FILLED].sum() >= _COVERAGE * len(points) or side >= extent:
             break
         side *= 2

@@ -26,7 +26,7 @@ class Geography:
         return ~np.isnan(self.xy[:, 0])
 
     def geometries(self) -> np.ndarray:
-        return np.where(self.placed, shapely.points(self.xy), None) if self.shapes is None else self.shapes
+        return np.where(self.placed, shapely.points(self.xy), np.array(None)) if self.shapes is None else self.shapes
 
     def take(self, rows: np.ndarray) -> "Geography":
         """These rows only. The other rows' shapes join the backdrop."""
@@ -60,4 +60,5 @@ def pack_shapes(shapes: np.ndarray) -> np.ndarray:
 
 def unpack_shapes(packed: np.ndarray) -> np.ndarray:
     shapes = shapely.get_parts(shapely.from_wkb(packed.tobytes()))
-    return np.where(shapely.is_empty(shapes), None, shapes)
+    shapes[shapely.is_empty(shapes)] = None
+    return shapes

@@ -26,9 +26,7 @@ class Frame:
     metres_per_unit: float | None = None
 
     @classmethod
-    def of(
-        cls, source: str, own_crs: str | None, settings: Mapping[str, Any], scale: float | None = None
-    ) -> "Frame":
+    def of(cls, source: str, own_crs: str | None, settings: Mapping[str, Any], scale: float | None = None) -> "Frame":
         """The config's word counts over the file's. `scale` is the rows', which a layer without one shares."""
         if settings.get("metres_per_unit"):
             return cls(source, None, settings["metres_per_unit"])
@@ -36,9 +34,7 @@ class Frame:
             try:
                 known = CRS.from_user_input(crs)
             except CRSError:
-                raise InputError(
-                    f"{source}: '{crs}' is not a coordinate system. Give one such as EPSG:4326."
-                ) from None
+                raise InputError(f"{source}: '{crs}' is not a coordinate system. Give one such as EPSG:4326.") from None
             if known.is_geographic or known.is_projected:
                 return cls(source, crs)
         if scale is None:
@@ -50,9 +46,7 @@ class Frame:
 
     def to(self, plane: str | None, xy: Floats) -> Floats:
         if (self.crs is None) != (plane is None):
-            raise InputError(
-                f"{self.source} and the rows must both have a `crs`, or both have `metres_per_unit`."
-            )
+            raise InputError(f"{self.source} and the rows must both have a `crs`, or both have `metres_per_unit`.")
         if self.metres_per_unit:
             return xy * self.metres_per_unit
         if CRS.from_user_input(self.crs).is_geographic and (np.abs(xy) > (360, 90)).any():
@@ -60,9 +54,7 @@ class Frame:
         moved = np.column_stack(Transformer.from_crs(self.crs, plane, always_xy=True).transform(*xy.T))
         moved[np.isnan(xy).any(axis=1)] = np.nan
         if np.isinf(moved).any():
-            raise InputError(
-                f"{self.source} has coordinates that cannot be projected with the rows. {_SWAP_HINT}"
-            )
+            raise InputError(f"{self.source} has coordinates that cannot be projected with the rows. {_SWAP_HINT}")
         return moved
 
     def shapes_to(self, plane: str | None, shapes: np.ndarray) -> tuple[np.ndarray, int]:

@@ -22,9 +22,7 @@ def main(stage: str, instructions: str, threads: str, log: str, output: str, *in
     told = json.loads(Path(instructions).read_text(encoding="utf-8"))
     sources = dict(zip(told["roles"], map(Path, inputs), strict=True))
     task = Task(told["dataset"], told["settings"], sources, Path(output), told.get("files", {}))
-    subject = f"dataset '{task.dataset}'" + (
-        f", analysis '{told['label']}'" if stage in _FITTING_STAGES else ""
-    )
+    subject = f"dataset '{task.dataset}'" + (f", analysis '{told['label']}'" if stage in _FITTING_STAGES else "")
     status, message = 0, f"Finished {stage} for {subject}."
     try:
         with use_threads(int(threads)):

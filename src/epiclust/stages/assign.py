@@ -23,21 +23,16 @@ def run(task: Task) -> None:
     model, arrays = read_model(path)
     joined = load_joined(task)
     recipe = model["recipe"] | {"survey": None}
-    columns = Columns(
-        joined, recipe["variables"], _measure(task, joined, recipe, arrays) if recipe["plane"] else None
-    )
-    imputers = {
-        part: found for part in ("items", "features") if (found := _named(arrays, f"imputer_{part}_"))
-    }
+    columns = Columns(joined, recipe["variables"], _measure(task, joined, recipe, arrays) if recipe["plane"] else None)
+    imputers = {part: found for part in ("items", "features") if (found := _named(arrays, f"imputer_{part}_"))}
     cleaned = clean(columns, recipe, recipe["items"], Fitted(recipe["levels"], imputers))
     order = np.argsort(cleaned.rows)
     names = [code["name"] for code in model["codes"]]
-    x, blocks = apply_coding(
-        cleaned.values[order][:, [cleaned.names.index(name) for name in names]], model["codes"]
-    )
+    x, blocks = apply_coding(cleaned.values[order][:, [cleaned.names.index(name) for name in names]], model["codes"])
     for column in np.flatnonzero(~np.isfinite(x).all(axis=0)):
         raise InputError(
-            f"{columns.where(names[blocks[column]])} has values that the model's transform cannot take. Filter them out."
+            f"{columns.where(names[blocks[column]])} has values that the model's transform cannot take. "
+            "Filter them out."
         )
     procedure, fitted = Procedure(**model["procedure"]), _named(arrays, "model_")
     labels = procedure.assign(fitted, x)
@@ -65,16 +60,12 @@ def _measure(task: Task, joined: Joined, recipe: dict[str, Any], arrays: dict[st
     from epiclust.spatial.geography import unpack_shapes
 
     if task.settings["geometry"] is None:
-        raise InputError(
-            "The model has features that are measured on the map. Give the new rows a `geometry`."
-        )
+        raise InputError("The model has features that are measured on the map. Give the new rows a `geometry`.")
     shapes = load_table(task, "geometry") if "geometry" in task.inputs else None
     places, _ = place_rows(
         Columns(joined, recipe["variables"]), task.settings["geometry"], shapes, recipe["plane"]["crs"]
     )
     if places.crs != recipe["plane"]["crs"]:
-        raise InputError(
-            "The model was fitted on a plane without a coordinate system. Give `metres_per_unit`."
-        )
+        raise InputError("The model was fitted on a plane without a coordinate system. Give `metres_per_unit`.")
     places.layers = {name: unpack_shapes(packed) for name, packed in _named(arrays, "layer_").items()}
     return places.measure

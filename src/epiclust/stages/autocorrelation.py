@@ -35,8 +35,7 @@ def run(task: Task) -> None:
         return exhibits.close()
     counts = task.load("describe", "variables")["rates"]
     smoothed = {
-        ", ".join(map(str, filter(None, [rate["label"], rate["year"]]))): rate["per"]
-        * smooth_rates(*one[0][:, placed])
+        ", ".join(map(str, filter(None, [rate["label"], rate["year"]]))): rate["per"] * smooth_rates(*one[0][:, placed])
         for rate, one in zip(view.about["rates"], counts, strict=True)
     }
     outcomes, features = (
@@ -80,7 +79,10 @@ def run(task: Task) -> None:
         {label: results[label] for label in mapped if label in results},
     )
     if smoothed:
-        caption = "Empirical Bayes rates, in fifths: the fewer people a place has, the nearer it is drawn to the overall rate."
+        caption = (
+            "Empirical Bayes rates, in fifths: the fewer people a place has, the nearer it is drawn to the "
+            "overall rate."
+        )
         exhibits.figure(
             "spatial",
             "map_smoothed_rates",
@@ -110,7 +112,10 @@ def run(task: Task) -> None:
             )
         )
     if panels:
-        caption = f"High-high is a high value among high neighbours, and so on. Only places that pass a false discovery rate of {FALSE_DISCOVERY_RATE:.0%} are coloured."
+        caption = (
+            "High-high is a high value among high neighbours, and so on. "
+            f"Only places that pass a false discovery rate of {FALSE_DISCOVERY_RATE:.0%} are coloured."
+        )
         exhibits.figure(
             "spatial",
             "map_local_moran",

@@ -27,14 +27,8 @@ def run(task: Task) -> None:
             places.measure,
             {"crs": places.crs, "columns": task.read("places", "places")["geometry"]},
         )
-        layers = {
-            name: array for name, array in task.load("places", "places").items() if name.startswith("layer_")
-        }
-    items = (
-        read_items(load_table(task, "items"), recipe["questionnaire"]["scales"])
-        if recipe["questionnaire"]
-        else []
-    )
+        layers = {name: array for name, array in task.load("places", "places").items() if name.startswith("layer_")}
+    items = read_items(load_table(task, "items"), recipe["questionnaire"]["scales"]) if recipe["questionnaire"] else []
     columns = Columns(joined, recipe["variables"], measure)
     cleaned = clean(columns, recipe, items)
     rows = cleaned.rows

@@ -28,13 +28,14 @@ def run(task: Task) -> None:
     table = pd.DataFrame(
         {
             "analyses": headings,
-            "clusters": [
-                f"{first.about['clusters']} and {second.about['clusters']}" for first, second in pairs
-            ],
+            "clusters": [f"{first.about['clusters']} and {second.about['clusters']}" for first, second in pairs],
             "ari": chosen,
         }
     )
-    caption = "The adjusted Rand index is 1 for the same partition and 0 for unrelated ones. Methods that disagree are each imposing their own shape."
+    caption = (
+        "The adjusted Rand index is 1 for the same partition and 0 for unrelated ones. "
+        "Methods that disagree are each imposing their own shape."
+    )
     exhibits.table(
         "comparison",
         "agreement",
@@ -51,29 +52,23 @@ def run(task: Task) -> None:
     unanimous = count_text(int((confidence == 1).sum()), len(labels), view.private)
     exhibits.text(
         "comparison",
-        f"The consensus of the {len(analyses)} analyses has {labels.max() + 1} clusters. All agree on {unanimous} of the {len(labels):,} rows, "
+        f"The consensus of the {len(analyses)} analyses has {labels.max() + 1} clusters. "
+        f"All agree on {unanimous} of the {len(labels):,} rows, "
         f"and a row's mean confidence is {confidence.mean():.2f}. memberships.csv has each row's.",
     )
     _matched_profiles(view, exhibits, analyses)
-    exhibits.close(
-        agreement=dict(zip(headings, np.round(chosen, 4).tolist(), strict=True)), k_of_most_agreement=best
-    )
+    exhibits.close(agreement=dict(zip(headings, np.round(chosen, 4).tolist(), strict=True)), k_of_most_agreement=best)
 
 
 def _by_k(task: Task, exhibits: Exhibits, analyses: list[Analysis]) -> int | None:
     """The pairwise table at every k that two analyses share; returns the k at which all agree most."""
-    fitted = {
-        one.name: [row["k"] for row in one.about["evidence"]["by_k"] if row["k"] > 1] for one in analyses
-    }
+    fitted = {one.name: [row["k"] for row in one.about["evidence"]["by_k"] if row["k"] > 1] for one in analyses}
     rows = [
         {
             "k": k,
             "analyses": f"{first} – {second}",
             "ari": adjusted_rand(
-                *(
-                    task.load(f"cluster_{name}", f"rows_{k}")["labels"].astype(np.int64)
-                    for name in (first, second)
-                )
+                *(task.load(f"cluster_{name}", f"rows_{k}")["labels"].astype(np.int64) for name in (first, second))
             ),
         }
         for first, second in combinations(fitted, 2)
@@ -109,7 +104,8 @@ def _matched_profiles(view: View, exhibits: Exhibits, analyses: list[Analysis]) 
     features = view.tellable(analyses[0].about["features"], view.private)
     if not features:
         return
-    lines, note, labels = [], None, []
+    labels: list[str] = []
+    lines, note = [], None
     for analysis in analyses:
         groups = view.shown(analysis.groups)
         estimates = profile(
@@ -129,7 +125,10 @@ def _matched_profiles(view: View, exhibits: Exhibits, analyses: list[Analysis]) 
         figure = plots.profile_bars(
             cluster_section.strongest(labels, drawn), lines, [analysis.name for analysis in analyses]
         )
-        caption = "Clusters that share the most rows stand in one column and have one colour, and one name if their profiles are alike. "
+        caption = (
+            "Clusters that share the most rows stand in one column and have one colour, and one name if their "
+            "profiles are alike. "
+        )
         exhibits.figure(
             "comparison",
             "matched_profiles",

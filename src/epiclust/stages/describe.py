@@ -42,9 +42,7 @@ def resolve(task: Task) -> Resolved:
     features = list(dict.fromkeys([*settings["features"], *cleaned["names"]]))
     roles = roles_of(settings)
     names = list(
-        dict.fromkeys(
-            [*features, *cleaned["groups"], *(name for listed in roles.values() for name in listed)]
-        )
+        dict.fromkeys([*features, *cleaned["groups"], *(name for listed in roles.values() for name in listed)])
     )
     clustered = dict(zip(cleaned["names"], stored["values"].T, strict=True))
     coded = {name: columns.coded(name, cleaned["levels"].get(name)) for name in names}
@@ -64,8 +62,7 @@ def resolve(task: Task) -> Resolved:
     ]
     bounds = [columns, *(_columns(task, joined, places, bound) for bound in ("low", "high"))] if rates else []
     counts = [
-        [[one.numbers(rate[part])[rows] for part in ("events", "population")] for one in bounds]
-        for rate in rates
+        [[one.numbers(rate[part])[rows] for part in ("events", "population")] for one in bounds] for rate in rates
     ]
     task.save("variables", values=values, rates=np.array(counts))
     told = {
@@ -74,9 +71,7 @@ def resolve(task: Task) -> Resolved:
         "case_control": settings["case_control"],
         "features": features,
     }
-    task.write(
-        "variables", told | roles | {"food_groups": cleaned["groups"], "weighted": "design_weights" in stored}
-    )
+    task.write("variables", told | roles | {"food_groups": cleaned["groups"], "weighted": "design_weights" in stored})
     everyone = {name: numbers for name, (numbers, _) in coded.items()}
     return Resolved(Described(variables, values), everyone, places.xy[rows] if places else None, features)
 
@@ -87,26 +82,20 @@ def run(task: Task) -> None:
     exhibits, design, roles = open_exhibits(task), load_design(task), roles_of(settings)
     entries = {name: declared(name, settings["variables"]) for name in features}
     left_out = {
-        name: entry
-        for name, entry in settings["variables"].items()
-        if entry["reason"] and not find(name, features)
+        name: entry for name, entry in settings["variables"].items() if entry["reason"] and not find(name, features)
     }
     gaps = dict(zip(cleaned["names"], cleaned["gaps"], strict=True))
     tellable = [name for name in features if not (exhibits.private and described[name][0].is_location)]
     data_section.variables_table(exhibits, described, entries, left_out, gaps)
     data_section.correlations(exhibits, described, features, settings["correlation_threshold"])
     if stored["eligible"].sum() > len(rows):
-        before = {
-            name: everyone[name][stored["eligible"]] for name in tellable if name not in cleaned["groups"]
-        }
+        before = {name: everyone[name][stored["eligible"]] for name in tellable if name not in cleaned["groups"]}
         before |= {
             name: everyone[name][stored["eligible"]]
             for name in roles["describe"] + roles["adjust_for"]
             if not described[name][0].is_location
         }
-        data_section.before_and_after(
-            exhibits, described, before, {name: everyone[name][rows] for name in before}
-        )
+        data_section.before_and_after(exhibits, described, before, {name: everyone[name][rows] for name in before})
     if cleaned["groups"]:
         data_section.non_consumers(exhibits, described, cleaned["groups"], design)
     if settings["case_control"] and settings["case_control"]["exposures"]:

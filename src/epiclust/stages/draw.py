@@ -50,9 +50,7 @@ def run(task: Task) -> None:
     evidence_section.sensitivity(exhibits, about["sensitivity"], view.described, about["features"])
     evidence_section.suppression(exhibits, about["bounds"], len(groups.index))
     if "probabilities" in analysis.arrays:
-        evidence_section.mixture(
-            exhibits, task.read("cluster", "fits"), about, analysis.arrays["probabilities"]
-        )
+        evidence_section.mixture(exhibits, task.read("cluster", "fits"), about, analysis.arrays["probabilities"])
     _model(view, analysis, exhibits, groups)
     phrases = cluster_section.driver_names(
         analysis.arrays["drivers"], view.described, about["features"], labelled=False
@@ -82,9 +80,7 @@ def _tables(
         analysis.about["features"],
         view.colours(groups),
     )
-    estimates = estimates[
-        estimates["variable"].isin(view.tellable(list(estimates["variable"]), exhibits.private))
-    ]
+    estimates = estimates[estimates["variable"].isin(view.tellable(list(estimates["variable"]), exhibits.private))]
     sizes = cluster_section.sizes_table(
         exhibits, groups, view.design, roles["weighted"], analysis.about["jaccard"], arrays["outliers"]
     )
@@ -180,7 +176,10 @@ def _model(view: View, analysis: Analysis, exhibits: Exhibits, groups: Groups) -
             SMALLEST_COUNT if view.private else 1,
             "Map units" if analysis.about["via_som"] else "Rows",
         )
-        caption = "The top of the tree; each leaf stands for a whole branch. Long stems under the cut mean well-separated clusters."
+        caption = (
+            "The top of the tree; each leaf stands for a whole branch. "
+            "Long stems under the cut mean well-separated clusters."
+        )
         exhibits.figure("model", "dendrogram", figure, "The tree", caption)
     if not view.private and len(matrix["blocks"]) > 1:
         cluster_section.rows_in_a_plane(

@@ -40,9 +40,7 @@ def run(task: Task) -> None:
     numbers = numbers_by_size(fit.labels)
     by_number = np.argsort(numbers[:-1])
     outliers = find_outliers(procedure, fit.model, sample.x, fit.labels, settings["fence"])
-    untrained = (
-        replace(at_k, som=None).fit(sample.x, sample.weights).get(k) if _has_untrained(at_k, sample) else None
-    )
+    untrained = replace(at_k, som=None).fit(sample.x, sample.weights).get(k) if _has_untrained(at_k, sample) else None
     assert sample.blocks is not None
     task.save(
         "partition",
@@ -77,9 +75,7 @@ def run(task: Task) -> None:
         "procedure": asdict(replace(at_k, options=options)),
         "codes": coding["codes"],
     }
-    arrays = {f"model_{name}": array for name, array in fit.model.items()} | dict(
-        task.load("clean", "recipe")
-    )
+    arrays = {f"model_{name}": array for name, array in fit.model.items()} | dict(task.load("clean", "recipe"))
     write_model(
         task.path("model.npz"),
         description | {"analysis": task.output.name.rpartition("-")[0]},
@@ -89,15 +85,11 @@ def run(task: Task) -> None:
 
 def _has_untrained(procedure: Procedure, sample: Sample) -> bool:
     """A map is how trees and mixtures reach data too large for them, so those are refitted on small data only."""
-    return procedure.som is not None and (
-        procedure.method.endswith(("kmeans", "macqueen")) or len(sample.x) <= 10_000
-    )
+    return procedure.som is not None and (procedure.method.endswith(("kmeans", "macqueen")) or len(sample.x) <= 10_000)
 
 
 def _coded(values: Floats, sample: Sample, coding: dict[str, Any], changes: dict[str, Any]) -> Floats:
-    return apply_coding(
-        values, fit_coding(values, sample.weights, coding["levels"], coding["settings"] | changes)
-    )[0]
+    return apply_coding(values, fit_coding(values, sample.weights, coding["levels"], coding["settings"] | changes))[0]
 
 
 def _sensitivity(
@@ -111,10 +103,10 @@ def _sensitivity(
         if declared := find(name, domains):
             members.setdefault(f"domain: {domains[declared]}", []).append(position)
     leave_out = {
-        name: np.flatnonzero(np.isin(sample.blocks, positions))
+        name: np.flatnonzero(np.isin(np.asarray(sample.blocks), positions))
         for name, positions in members.items()
         if name in names or len(positions) > 1
-    }  # type: ignore[arg-type]
+    }
     values = task.load("clean", "features")["values"][:, coding["positions"]]
     # Only the rows that the comparison uses are recoded.
     rows = working_sample(procedure, sample)[2]

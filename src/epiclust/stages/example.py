@@ -29,13 +29,9 @@ def _write(frame: pd.DataFrame, path: Path) -> None:
 
         import pyreadstat
 
-        pyreadstat.write_xport(
-            frame, path, table_name=path.stem, file_label="SYNTHETIC", file_format_version=5
-        )
+        pyreadstat.write_xport(frame, path, table_name=path.stem, file_label="SYNTHETIC", file_format_version=5)
         path.write_bytes(re.sub(rb"\d\d[A-Z]{3}\d\d:\d\d:\d\d:\d\d", b"01JAN00:00:00:00", path.read_bytes()))
     else:
         from epiclust.report.geopackage import write_shapes
 
-        write_shapes(
-            path, path.stem, frame.drop(columns="shape"), frame["shape"].to_numpy(), frame.attrs["crs"]
-        )
+        write_shapes(path, path.stem, frame.drop(columns="shape"), frame["shape"].to_numpy(), frame.attrs["crs"])

@@ -11,7 +11,8 @@ from epiclust.report.page import embed_figures, write_page
 
 def gather(sources: Iterable[Path], folder: Path) -> dict[Path, list[dict[str, Any]]]:
     """Copy each job's files into `folder`, and return what each lists for the page, with the figures embedded."""
-    contents, previews = {}, {}
+    contents: dict[Path, list[dict[str, Any]]] = {}
+    previews: dict[str, Path] = {}
     for source in sources:
         contents[source] = json.loads((source / "contents.json").read_text(encoding="utf-8"))["items"]
         previews |= {path.stem: path for path in source.glob("previews/*")}

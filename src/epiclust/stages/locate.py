@@ -14,8 +14,6 @@ def run(task: Task) -> None:
     places, notes = place_rows(columns, settings["geometry"], shapes)
     for name, layer in settings["layers"].items():
         table = load_table(task, f"layer_{name}")
-        places.layers[name], repairs = place_layer(
-            table, layer, places, settings["geometry"]["metres_per_unit"]
-        )
+        places.layers[name], repairs = place_layer(table, layer, places, settings["geometry"]["metres_per_unit"])
         notes += repairs
     save_places(task, places, notes=notes, geometry=settings["geometry"])

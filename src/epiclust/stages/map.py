@@ -42,9 +42,7 @@ def run(task: Task) -> None:
         partitions["Without the map"] = untrained
     _exact_maps(view, exhibits.versions()[-1], analysis, places, partitions)
     if view.private:
-        _binned_maps(
-            view, exhibits, analysis, places, {title: groups.pooled() for title, groups in partitions.items()}
-        )
+        _binned_maps(view, exhibits, analysis, places, {title: groups.pooled() for title, groups in partitions.items()})
     if flagged.any():
         for target in exhibits.versions():
             if not (target.private and flagged.sum() < SMALLEST_COUNT):
@@ -63,7 +61,10 @@ def _side_by_side(
             None,
             "Clusters of the untrained rows",
         )
-        caption = f"Matching clusters share a colour. The two agree at an adjusted Rand index of {analysis.about['untrained_ari']:.2f}."
+        caption = (
+            "Matching clusters share a colour. The two agree at an adjusted Rand index of "
+            f"{analysis.about['untrained_ari']:.2f}."
+        )
         exhibits.figure(
             "maps",
             "map_som_and_untrained",
@@ -85,8 +86,7 @@ def _exact_maps(
     by_construction = any(view.described[name][0].is_location for name in analysis.about["features"])
     caption = (
         "Each place in its cluster's colour."
-        + " Location is a feature, so compact regions arise by construction and show no excess risk."
-        * by_construction
+        + " Location is a feature, so compact regions arise by construction and show no excess risk." * by_construction
     )
     exhibits.figure(
         "maps",
@@ -123,15 +123,11 @@ def _binned_maps(
             "maps",
             "The people live too far apart for a map that is safe to pass on. The exact map is in confidential/.",
         )
-    cells = Geography(
-        shapely.get_coordinates(shapely.centroid(bins.squares)), bins.squares, places.crs, places.layers
-    )
+    cells = Geography(shapely.get_coordinates(shapely.centroid(bins.squares)), bins.squares, places.crs, places.layers)
     maker, panels = MapMaker(cells, view.task.settings["layers"]), []
     for one in partitions.values():
         commonest = bins.commonest(one.index)
-        panels.append(
-            Panel("", np.where(commonest == MIXED, len(one.keys), commonest), [*view.colours(one), FAINT])
-        )
+        panels.append(Panel("", np.where(commonest == MIXED, len(one.keys), commonest), [*view.colours(one), FAINT]))
     panels[0].ringed = bins.holding(analysis.arrays["outliers"])
     mixed = int((panels[0].classes == len(groups.keys)).any())
     figure = maker.figure(
@@ -141,7 +137,8 @@ def _binned_maps(
         f"{SMALLEST_COUNT} or more outliers",
     )
     caption = (
-        f"Each square is {bins.side:,.0f} m across and shows its commonest cluster. Squares with fewer than {SMALLEST_COUNT} people are left out, "
+        f"Each square is {bins.side:,.0f} m across and shows its commonest cluster. "
+        f"Squares with fewer than {SMALLEST_COUNT} people are left out, "
         "and a mixed square has no cluster of that many. The exact maps are in confidential/."
     )
     exhibits.figure("maps", "map_clusters", figure, "Where the clusters are", caption)
@@ -199,23 +196,20 @@ def _layer_distances(task: Task, exhibits: Exhibits, places: Geography, flagged:
         )
 
 
-def _buffer(
-    view: View, exhibits: Exhibits, analysis: Analysis, places: Geography, flagged: np.ndarray
-) -> None:
+def _buffer(view: View, exhibits: Exhibits, analysis: Analysis, places: Geography, flagged: np.ndarray) -> None:
     radius, shapes, roles = view.task.settings["buffer"], places.geometries(), view.about
     inside = distances(shapes, shapes[flagged]) <= radius
     sizes = np.bincount(~inside[places.placed], minlength=2)
     if sizes.min() < (SMALLEST_COUNT if exhibits.private else 1):
         return exhibits.text(
             "maps",
-            f"Almost every row lies within {radius:,.0f} m of an outlier, so there is no rest to compare with. Set a smaller `buffer`.",
+            (
+                f"Almost every row lies within {radius:,.0f} m of an outlier, so there is no rest to compare "
+                "with. Set a smaller `buffer`."
+            ),
         )
     names = view.tellable(
-        [
-            name
-            for role in ("outcomes", "flags", "features", "describe", "adjust_for")
-            for name in roles[role]
-        ],
+        [name for role in ("outcomes", "flags", "features", "describe", "adjust_for") for name in roles[role]],
         exhibits.private,
     )
     if not names:
@@ -240,13 +234,9 @@ def _buffer(
         known = places.placed & ~np.isnan(events + population)
         with np.errstate(invalid="ignore"):
             pooled = [
-                rate["per"] * events[known & side].sum() / population[known & side].sum()
-                for side in (inside, ~inside)
+                rate["per"] * events[known & side].sum() / population[known & side].sum() for side in (inside, ~inside)
             ]
-        label = (
-            ", ".join(map(str, filter(None, [rate["label"], rate["year"]])))
-            + f", pooled, per {rate['per']:,g}"
-        )
+        label = ", ".join(map(str, filter(None, [rate["label"], rate["year"]]))) + f", pooled, per {rate['per']:,g}"
         table = pd.concat(
             [
                 table,
@@ -275,7 +265,10 @@ def _buffer(
             f"The rest\nn = {sizes[1]:,}": cells[:, 1],
         }
     )
-    caption = "Means, with the outliers counted inside. Neighbouring rows resemble each other and the outliers were picked for their values, so no test is made."
+    caption = (
+        "Means, with the outliers counted inside. Neighbouring rows resemble each other and the outliers were "
+        "picked for their values, so no test is made."
+    )
     return exhibits.table(
         "maps",
         "outlier_buffer",
@@ -291,9 +284,7 @@ def _nearness(task: Task, exhibits: Exhibits) -> None:
         return None
     result, layers = task.read("nearness", "nearness"), task.settings["layers"]
     if result["skipped"]:
-        return exhibits.text(
-            "maps", f"Whether outliers lie near the layers was not tested: {result['skipped']}."
-        )
+        return exhibits.text("maps", f"Whether outliers lie near the layers was not tested: {result['skipped']}.")
     table = pd.DataFrame(result["tests"])
     untested = [layer["label"] for name, layer in layers.items() if name not in set(table["layer"])]
     shown = pd.DataFrame(
@@ -307,12 +298,12 @@ def _nearness(task: Task, exhibits: Exhibits) -> None:
     ]
     shown["p"] = table["p"].map(p_value)
     caption = (
-        f"From the centre of each place. Chance is {table['draws'].max()} random maps with the same spatial autocorrelation, each clustered and searched "
+        f"From the centre of each place. Chance is {table['draws'].max()} random maps (the less favourable of "
+        "two kinds) with the same spatial "
+        "autocorrelation, each clustered and searched "
         "for outliers in the same way. p is one-sided, and not adjusted for the number of layers."
     )
-    caption += f" Not tested, as a feature measures the distance to it: {in_words(untested)}." * bool(
-        untested
-    )
+    caption += f" Not tested, as a feature measures the distance to it: {in_words(untested)}." * bool(untested)
     return exhibits.table(
         "maps",
         "outlier_nearness",

@@ -20,9 +20,7 @@ def run(task: Task) -> None:
     settings, sample, places = task.settings, load_sample(task), load_analysed_places(task)
     (procedure, fits), evaluation = load_fits(task), task.read("evaluate", "evaluation")
     k, placed = evaluation["evidence"]["k"], places.placed
-    fixed = np.array([find(name, settings["fixed"]) is not None for name in evaluation["features"]])[
-        sample.blocks
-    ]
+    fixed = np.array([find(name, settings["fixed"]) is not None for name in evaluation["features"]])[sample.blocks]
     if not FEWEST_PLACES <= placed.sum() <= MOST_PLACES or fixed.all():
         reason = f"it takes {FEWEST_PLACES} to {MOST_PLACES:,} places, and a feature that is not measured on the map"
         return task.write("nearness", {"tests": [], "skipped": reason})

@@ -41,18 +41,10 @@ def run(task: Task) -> None:
     ids = write_row_files(task, places)
     write_csv(pd.DataFrame(cleaned["flow"]), task.path("flow.csv"))
     roles = [f"{stage}_{name}" for name in names for stage in ("draw", "map")]
-    roles = [
-        role
-        for role in (*roles[:2], "describe", "compare", "autocorrelation", *roles[2:])
-        if role in task.inputs
-    ]
-    contents = dict(
-        zip(roles, gather(map(task.inputs.__getitem__, roles), task.output).values(), strict=True)
-    )
+    roles = [role for role in (*roles[:2], "describe", "compare", "autocorrelation", *roles[2:]) if role in task.inputs]
+    contents = dict(zip(roles, gather(map(task.inputs.__getitem__, roles), task.output).values(), strict=True))
     everything = [item for items in contents.values() for item in items]
-    analyses = [
-        _analysis(task, name, contents[f"draw_{name}"] + contents.get(f"map_{name}", [])) for name in names
-    ]
+    analyses = [_analysis(task, name, contents[f"draw_{name}"] + contents.get(f"map_{name}", [])) for name in names]
     files = [task.read(role, "table") for role in sorted(task.inputs) if role.startswith("file_")]
     private, title, rows = dataset["rows"] == "people", dataset["title"] or task.dataset, len(ids)
     summary = {
@@ -73,9 +65,7 @@ def run(task: Task) -> None:
     inputs = dict(sorted(pair for file in files for pair in file["sha256"].items()))
     task.write("summary", summary | {"settings": dataset, "inputs": inputs, "versions": settings["versions"]})
     made = {item["name"].rpartition(".")[2] for item in everything if "name" in item}
-    methods, references = methods_text(
-        dataset, cleaned["flow"], analyses, made, settings["versions"]["epiclust"]
-    )
+    methods, references = methods_text(dataset, cleaned["flow"], analyses, made, settings["versions"]["epiclust"])
     write_page(
         task.path("report.html"),
         "report.html",
@@ -99,8 +89,7 @@ def run(task: Task) -> None:
 
 def _sections(items: list[dict[str, Any]], titles: dict[str, str]) -> list[dict[str, Any]]:
     sections = [
-        {"title": title, "items": [item for item in items if item["section"] == key]}
-        for key, title in titles.items()
+        {"title": title, "items": [item for item in items if item["section"] == key]} for key, title in titles.items()
     ]
     return [section for section in sections if section["items"]]
 
@@ -127,11 +116,13 @@ def _findings(analysis: dict[str, Any], flow: list[dict[str, Any]], noun: str) -
     ]
     if analysis["outliers"] is not None:
         findings.append(
-            f"{analysis['outliers']:,} of them {'is an outlier' if analysis['outliers'] == 1 else 'are outliers'} within their cluster."
+            f"{analysis['outliers']:,} of them "
+            f"{'is an outlier' if analysis['outliers'] == 1 else 'are outliers'} within their cluster."
         )
     if bounds := analysis["about"]["bounds"]:
         findings.append(
-            f"With suppressed values at the ends of their intervals, the clusters agree with these at an adjusted Rand index of {in_words([format(bound['ari'], '.2f') for bound in bounds])}."
+            "With suppressed values at the ends of their intervals, the clusters agree with these at an "
+            f"adjusted Rand index of {in_words([format(bound['ari'], '.2f') for bound in bounds])}."
         )
     return findings + analysis["findings"]
 

@@ -24,8 +24,7 @@ def write_row_files(task: Task, places: Any) -> pd.Series:
         assignments[name] = arrays["numbers"]
         if "probabilities" in arrays:
             memberships |= {
-                f"{name}.p{number}": column.round(6)
-                for number, column in enumerate(arrays["probabilities"].T, 1)
+                f"{name}.p{number}": column.round(6) for number, column in enumerate(arrays["probabilities"].T, 1)
             }
             memberships[f"{name}.uncertainty"] = (1 - arrays["probabilities"].max(axis=1)).round(6)
         found = {
@@ -35,9 +34,7 @@ def write_row_files(task: Task, places: Any) -> pd.Series:
             "features": task.load(f"draw_{name}", "groups")["why"],
         }
         outliers.append(
-            pd.DataFrame(found, index=np.flatnonzero(flagged)).sort_values(
-                "distance", ascending=False, kind="stable"
-            )
+            pd.DataFrame(found, index=np.flatnonzero(flagged)).sort_values("distance", ascending=False, kind="stable")
         )
     if "compare" in task.inputs:
         consensus = task.load("compare", "consensus")
@@ -84,8 +81,6 @@ def _write_geodata(
         xy = places.xy[outlier_rows]
         axes = ("longitude", "latitude") if places.crs else ("x_metres", "y_metres")
         where = Frame("The outliers", places.crs).to(DEGREES, xy).round(6) if places.crs else xy
-        visits = outliers.loc[:, ~outliers.columns.duplicated()].assign(
-            **dict(zip(axes, where.T, strict=True))
-        )
+        visits = outliers.loc[:, ~outliers.columns.duplicated()].assign(**dict(zip(axes, where.T, strict=True)))
         write_csv(visits, task.path("field_visits.csv"))
         write_shapes(task.path("field_visits.gpkg"), "field_visits", visits, shapes[outlier_rows], places.crs)

@@ -11,9 +11,7 @@ def run(task: Task) -> None:
     settings, start = task.settings, time.perf_counter()
     replicates = range(settings["first"], settings["stop"])
     scores = spread(
-        lambda replicate: score_replicate(
-            settings["geometry"], replicate, settings["seed"], **settings["design"]
-        ),
+        lambda replicate: score_replicate(settings["geometry"], replicate, settings["seed"], **settings["design"]),
         replicates,
         settings["geometry"],
     )

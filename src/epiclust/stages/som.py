@@ -18,7 +18,5 @@ def run(task: Task) -> None:
         hits=quality.hits,
         units=quality.units,
     )
-    figures = {
-        name: getattr(quality, name) for name in ("quantisation_error", "topographic_error", "suggested_k")
-    }
+    figures = {name: getattr(quality, name) for name in ("quantisation_error", "topographic_error", "suggested_k")}
     task.write("som", {"shape": som.shape, "grid": som.grid, "rule": task.settings["som"]["rule"], **figures})

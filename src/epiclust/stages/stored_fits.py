@@ -33,7 +33,5 @@ def load_fits(task: Task) -> tuple[Procedure, dict[int, Fit]]:
     fits = {}
     for k, fields in about["fits"].items():
         rows, model = task.load("cluster", f"rows_{k}"), dict(task.load("cluster", f"model_{k}"))
-        fits[int(k)] = Fit(
-            rows["labels"].astype(np.int64), model, probabilities=rows.get("probabilities"), **fields
-        )
+        fits[int(k)] = Fit(rows["labels"].astype(np.int64), model, probabilities=rows.get("probabilities"), **fields)
     return procedure, fits

@@ -11,9 +11,7 @@ from epiclust.table import Table
 
 def save_table(task: Task, table: Table) -> None:
     table.frame.to_parquet(task.path("table.parquet"))
-    task.write(
-        "table", {field.name: getattr(table, field.name) for field in fields(table) if field.name != "frame"}
-    )
+    task.write("table", {field.name: getattr(table, field.name) for field in fields(table) if field.name != "frame"})
 
 
 def load_table(task: Task, role: str) -> Table:

@@ -1,5 +1,7 @@
 """The tables and figures of a simulation study, from its shards."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -21,14 +23,15 @@ def run(task: Task) -> None:
     methods, exhibits = design["methods"], Exhibits(task.output, synthetic=True)
     shards = pd.DataFrame([row for role in task.inputs for row in task.read(role, "scores")])
     by_geometry = {
-        geometry: shards[shards["geometry"] == geometry].sort_values("replicate")
-        for geometry in settings["geometries"]
+        geometry: shards[shards["geometry"] == geometry].sort_values("replicate") for geometry in settings["geometries"]
     }
     scores = pd.concat(by_geometry.values())
     exhibits.text(
         "study",
-        f"{settings['replicates']:,} data sets of each geometry, each with {design['clusters']} clusters of {design['sizes'][0]} to {design['sizes'][1]} rows "
-        f"in {design['variables']} variables, at a separation index of {design['separation']:g}. Every method was told the number of clusters.",
+        f"{settings['replicates']:,} data sets of each geometry, each with {design['clusters']} clusters of "
+        f"{design['sizes'][0]} to {design['sizes'][1]} rows "
+        f"in {design['variables']} variables, at a separation index of {design['separation']:g}. "
+        "Every method was told the number of clusters.",
     )
     wins, summary = (
         pd.DataFrame(
@@ -43,8 +46,7 @@ def run(task: Task) -> None:
     shown = wins[["geometry", "method", "against"]].rename(columns=str.capitalize)
     for outcome in ("wins", "ties", "losses"):
         shown[outcome.capitalize()] = [
-            interval(*100 * row, "%")
-            for row in wins[[outcome, f"{outcome}_low", f"{outcome}_high"]].to_numpy()
+            interval(*100 * row, unit="%") for row in wins[[outcome, f"{outcome}_low", f"{outcome}_high"]].to_numpy()
         ]
     exhibits.table(
         "study",
@@ -76,10 +78,7 @@ def run(task: Task) -> None:
 
 def _illustrations(exhibits: Exhibits, geometries: list[str], methods: list[str], seed: int) -> None:
     rng = np.random.default_rng(seed)
-    drawn = {
-        geometry.capitalize(): generate(geometry, rng, separation=0.05, variables=2)
-        for geometry in geometries
-    }
+    drawn = {geometry.capitalize(): generate(geometry, rng, separation=0.05, variables=2) for geometry in geometries}
     figure = plots.labelled_planes({title: (data.x, data.labels) for title, data in drawn.items()})
     exhibits.figure(
         "study",
@@ -88,7 +87,7 @@ def _illustrations(exhibits: Exhibits, geometries: list[str], methods: list[str]
         "The geometries",
         "Illustrations in two variables, at a separation index of 0.05.",
     )
-    shapes = [
+    shapes: list[Any] = [
         ((0, 0), [[9, 0], [0, 0.15]], 200),
         ((-1.5, 2.6), [[0.25, 0], [0, 0.25]], 80),
         ((3.5, 4), [[1.5, 1.1], [1.1, 1.5]], 140),

@@ -26,9 +26,7 @@ class Task:
         return json.loads((self.inputs[role] / f"{name}.json").read_text(encoding="utf-8"))
 
     def write(self, name: str, content: Any) -> None:
-        self.path(f"{name}.json").write_text(
-            json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8"
-        )
+        self.path(f"{name}.json").write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
     def load(self, role: str, name: str) -> Any:
         """Arrays by name, each read when it is asked for."""

@@ -33,19 +33,23 @@ _MOST_ROWS_FOR_RULES = 100_000
 def run(task: Task) -> None:
     settings, x = task.settings, task.load("transform", "matrix")["x"]
     exhibits = Exhibits(task.output, synthetic=settings["synthetic"])
-    runs = pd.DataFrame(compare_kmeans(x, settings["k"], settings["seed"], settings["som"])).astype(
-        {"mse_db": float}
-    )
+    runs = pd.DataFrame(compare_kmeans(x, settings["k"], settings["seed"], settings["som"])).astype({"mse_db": float})
     named = runs.assign(method=runs["method"].map(lambda name: METHODS[name].title))
     exhibits.text(
         "study",
-        f"{len(x):,} rows × {x.shape[1]} columns, k = {settings['k']}, on {thread_count()} threads. The three methods get the same random starts and the same compiled routines.",
+        (
+            f"{len(x):,} rows × {x.shape[1]} columns, k = {settings['k']}, on {thread_count()} threads. "
+            "The three methods get the same random starts and the same compiled routines."
+        ),
     )
     captions = {
         "seconds": (
             "runtime",
             "Runtime",
-            "The time to train the map, which all three would share, is in the table's file and not in the right panel.",
+            (
+                "The time to train the map, which all three would share, is in the table's file and not in the "
+                "right panel."
+            ),
         ),
         "mse_db": (
             "error",
@@ -65,9 +69,7 @@ def run(task: Task) -> None:
         named[named["percent"] == 100].drop(columns="percent"),
     )
     if settings["rows"] == "places" and x.shape[1] > 1:
-        caption = (
-            "A sample of the rows, on their first two principal components. Matching clusters share a colour."
-        )
+        caption = "A sample of the rows, on their first two principal components. Matching clusters share a colour."
         exhibits.figure(
             "study",
             "clusters",
@@ -75,9 +77,7 @@ def run(task: Task) -> None:
             "FES-k-means without and with the map",
             caption,
         )
-    rules = pd.DataFrame(
-        compare_som_rules(x[:: len(x) // (_MOST_ROWS_FOR_RULES + 1) + 1].copy(), settings["seed"])
-    )
+    rules = pd.DataFrame(compare_som_rules(x[:: len(x) // (_MOST_ROWS_FOR_RULES + 1) + 1].copy(), settings["seed"]))
     panels = [
         ("", rules, *axes)
         for axes in (

@@ -13,11 +13,7 @@ def run(task: Task) -> None:
     codes = fit_coding(values, weights, levels, task.settings)
     x, blocks = apply_coding(values, codes)
     design = {
-        part: stored[f"design_{part}"][stored["rows"]]
-        for part in ("strata", "units")
-        if f"design_{part}" in stored
+        part: stored[f"design_{part}"][stored["rows"]] for part in ("strata", "units") if f"design_{part}" in stored
     }
     task.save("matrix", x=x, weights=weights, blocks=blocks, **design)
-    task.write(
-        "coding", {"settings": task.settings, "positions": positions, "levels": levels, "codes": codes}
-    )
+    task.write("coding", {"settings": task.settings, "positions": positions, "levels": levels, "codes": codes})

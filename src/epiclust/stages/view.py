@@ -78,9 +78,7 @@ class View:
 
     def tellable(self, names: list[str], private: bool) -> list[str]:
         """The mean location of people who share an address would be that address."""
-        return [
-            name for name in dict.fromkeys(names) if not (private and self.described[name][0].is_location)
-        ]
+        return [name for name in dict.fromkeys(names) if not (private and self.described[name][0].is_location)]
 
     @property
     def headline_outcome(self) -> str | None:
