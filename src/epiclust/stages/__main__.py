@@ -2,7 +2,9 @@
 
 import json
 import os
+import resource
 import sys
+import time
 import traceback
 from contextlib import suppress
 from importlib import import_module
@@ -23,10 +25,12 @@ def main(stage: str, instructions: str, threads: str, log: str, output: str, *in
     sources = dict(zip(told["roles"], map(Path, inputs), strict=True))
     task = Task(told["dataset"], told["settings"], sources, Path(output), told.get("files", {}))
     subject = f"dataset '{task.dataset}'" + (f", analysis '{told['label']}'" if stage in _FITTING_STAGES else "")
-    status, message = 0, f"Finished {stage} for {subject}."
+    status, start = 0, time.perf_counter()
     try:
         with use_threads(int(threads)):
             import_module(f"epiclust.stages.{stage}").run(task)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        message = f"Finished {stage} for {subject} in {time.perf_counter() - start:.1f} s and {peak:,.0f} MB"
     except InputError as error:
         status, message = USER_ERROR, f"Error in {subject}: {error}"
     except MemoryError:

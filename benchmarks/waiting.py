@@ -1,0 +1,153 @@
+"""Times what a user waits for: whole runs of the workflow, on synthetic data. Prints a Markdown table."""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+import yaml
+from cases import blobs
+
+from epiclust.bundle import BUNDLE, EXAMPLES
+from epiclust.report.geopackage import write_shapes
+
+
+def timed(command, **environment):
+    """Seconds, and the peak memory in MB of the largest process."""
+    start = time.perf_counter()
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        log.seek(0)
+        assert status == 0, log.read().decode()[-2000:]
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def snakemake(folder, config=None, *options, snakefile=BUNDLE / "Snakefile", **environment):
+    folder.mkdir(exist_ok=True)
+    if config:
+        (folder / "config.yaml").write_text(yaml.safe_dump(config))
+        options = (*options, "--configfile", folder / "config.yaml")
+    return timed(
+        [sys.executable, "-m", "snakemake", "-s", snakefile, "-d", folder, "--cores", "8", *options], **environment
+    )
+
+
+def table(folder, x, **columns):
+    folder.mkdir(exist_ok=True)
+    frame = pd.DataFrame(x.round(4)).add_prefix("v")
+    frame.assign(id=np.arange(len(x)), **columns).to_csv(folder / "t.csv", index=False)
+    return {"path": "t.csv", "id": "id", "features": list(frame)}
+
+
+def default_run(scratch, first_time=False):
+    folder, cache = scratch / "examples", {"NUMBA_CACHE_DIR": str(scratch / "compiled")} if first_time else {}
+    shutil.rmtree(folder, ignore_errors=True)
+    yield f"The default run{', the very first time' * first_time}", *snakemake(folder, **cache)
+    if first_time:
+        return
+    (scratch / "Snakefile").write_text("rule all:\n    input: []\n")
+    trivial = min(snakemake(scratch, snakefile=scratch / "Snakefile") for _ in range(3))
+    nothing = min(snakemake(folder) for _ in range(3))
+    yield f"Nothing to do: {nothing[0] / trivial[0]:.2f}× a trivial Snakefile's {trivial[0]:.2f} s", *nothing
+    for name in ("example_lead", "example_asthma"):
+        config = {"datasets": {name: yaml.safe_load(EXAMPLES.read_text())["datasets"][name]}}
+        config["datasets"][name]["analyses"]["main"]["k"] = 3
+        yield f"A new k in `{name}`, to the report", *snakemake(folder, config)
+
+
+def first_run(scratch):
+    yield from default_run(scratch, first_time=True)
+
+
+def many_datasets(scratch):
+    """`--touch` records the outputs as made, which is all that a run with nothing to do looks at."""
+    from epiclust.plan.workflow import Plan
+
+    folder = scratch / "many"
+    config = {"datasets": {f"d{number}": table(folder, blobs(50, 3, 2)) for number in range(100)}}
+    os.chdir(folder)
+    for job in (job for report in Plan(config, []).reports.values() for job in report.lineage.values()):
+        Path(job.output).mkdir(parents=True)
+    for name in config["datasets"]:
+        for part in ("figures", "tables", "models"):
+            Path("results", name, part).mkdir(parents=True)
+        for part in ("report.html", "summary.json", "flow.csv", "assignments.csv", "outliers.csv", "exclusions.csv"):
+            Path("results", name, part).touch()
+    Path("results/index.html").touch()
+    snakemake(folder, config, "--touch", "--forceall")
+    yield "Nothing to do, with 100 datasets", *min(snakemake(folder, config) for _ in range(2))
+
+
+def evidence(scratch):
+    analyses = {method: {"method": method} for method in ("kmeans", "fes_kmeans", "ward")}
+    dataset = table(scratch / "evidence", blobs(4000, 20, 4, 0.3))
+    yield (
+        "4,000 × 20 with three methods and all the evidence",
+        *snakemake(scratch / "evidence", {"datasets": {"d": dataset | {"analyses": analyses}}}),
+    )
+
+
+def many_rows(scratch):
+    for rows in (100_000, 1_000_000):
+        folder, (lon, lat) = (
+            scratch / f"rows_{rows}",
+            np.random.default_rng(0).normal((-87.7, 41.8), 0.05, (rows, 2)).round(5).T,
+        )
+        dataset = table(folder, blobs(rows, 16, 5), lon=lon, lat=lat)
+        dataset |= {
+            "geometry": {"longitude": "lon", "latitude": "lat"},
+            "analyses": {"main": {"method": "fes_kmeans", "via_som": True}},
+        }
+        seconds, memory = snakemake(folder, {"datasets": {"d": dataset}})
+        yield f"A CSV of {rows:,} × 16 with coordinates, to the report", seconds, memory
+        costs = {path.parent.name: path.read_text().partition(" in ")[2] for path in folder.glob("logs/d/*/*.log")}
+        print("  ", *(f"{stage} {cost.strip()};" for stage, cost in sorted(costs.items())), file=sys.stderr)
+
+
+def imputation(scratch):
+    answers = np.clip(blobs(100_000, 45, 3, 0.5).round() + 3, 0, 6)
+    answers[np.random.default_rng(0).random(answers.shape) < 0.03] = np.nan
+    dataset = table(scratch / "gaps", answers) | {"missing_data": "nearest"}
+    yield (
+        "Reading and imputing 100,000 × 45, with 3% missing",
+        *snakemake(scratch / "gaps", {"datasets": {"d": dataset}}, "--until", "clean"),
+    )
+
+
+def polygons(scratch):
+    folder, count = scratch / "polygons", 75_000
+    dataset = table(folder, blobs(count, 4, 3, 3)) | {
+        "rows": "places",
+        "geometry": "s.gpkg",
+        "analyses": {"main": {"k": 3}},
+    }
+    sites = shapely.multipoints(np.random.default_rng(0).uniform(0, 200_000, (count, 2)) + (400_000, 4_500_000))
+    cells = shapely.clip_by_rect(shapely.get_parts(shapely.voronoi_polygons(sites)), *sites.bounds)
+    write_shapes(
+        folder / "s.gpkg", "s", pd.DataFrame({"id": np.arange(count)}), shapely.segmentize(cells, 80), "EPSG:32616"
+    )
+    yield "75,000 polygons, to the mapped report", *snakemake(folder, {"datasets": {"d": dataset}})
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="a regular expression for the functions to run")
+    only = parser.parse_args().only
+    print("| Run | Seconds | Largest process, MB |\n|---|--:|--:|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for run in (first_run, default_run, many_datasets, evidence, many_rows, imputation, polygons):
+            for title, seconds, memory in run(Path(scratch)) if re.search(only, run.__name__) else ():
+                print(f"| {title} | {seconds:.1f} | {memory:,.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
