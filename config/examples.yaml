@@ -38,7 +38,7 @@ datasets:
       in_2003: {events: elevated_2003, population: tested_2003, label: Elevated blood lead, year: 2003}
     buffer: 500
     analyses:
-      main: {method: fes_kmeans, via_som: true}
+      main: {method: fes_kmeans, k: 4, via_som: true}
 
   example_asthma:
     title: Asthma near roads and pollution sources in an invented city
