@@ -130,7 +130,9 @@ def polygons(scratch):
         "geometry": "s.gpkg",
         "analyses": {"main": {"k": 3}},
     }
-    sites = shapely.multipoints(np.random.default_rng(0).uniform(0, 200_000, (count, 2)) + np.array([400_000, 4_500_000]))
+    sites = shapely.multipoints(
+        np.random.default_rng(0).uniform(0, 200_000, (count, 2)) + np.array([400_000, 4_500_000])
+    )
     cells = shapely.clip_by_rect(shapely.get_parts(shapely.voronoi_polygons(sites)), *sites.bounds)
     write_shapes(
         folder / "s.gpkg", "s", pd.DataFrame({"id": np.arange(count)}), shapely.segmentize(cells, 80), "EPSG:32616"

@@ -32,6 +32,5 @@ dependencies:
       - shapely==2.2.0
       - snakemake==9.27.2
       - tenacity==9.2.1
-      - threadpoolctl==3.8.0
       - tqdm==4.70.2
       - snakemake-executor-plugin-slurm==2.8.0

@@ -20,7 +20,6 @@ from epiclust.parallel import spread
 
 __all__ = ["Sample", "resample", "weigh"]
 
-STATISTIC = "Gap between the closest two clusters (z)"
 INDEX_ROWS = 100_000
 KINDS = ("observed", "null", "bootstrap")
 
@@ -92,7 +91,6 @@ def weigh(
         "rows_used": findings.rows_used,
         "bootstraps": findings.bootstraps,
         "nulls": findings.nulls,
-        "statistic": STATISTIC,
         "by_k": by_k,
     }
 

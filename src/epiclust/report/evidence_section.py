@@ -53,8 +53,8 @@ def by_k(exhibits: Exhibits, evidence: Mapping[str, Any]) -> None:
     exhibits.text("evidence", evidence["reason"])
     if len(shown.columns) > 1:
         caption = (
-            "The shaded column is the chosen k. The gap is the "
-            f"{evidence['statistic'][0].lower()}{evidence['statistic'][1:]}. "
+            "The shaded column is the chosen k. The gap says how far, in standard errors, the rows thin out "
+            "between the closest two clusters. "
             f"Grey bars show its range in {evidence['nulls']} data sets with the same spread, skew and "
             "correlation but no clusters. "
             "The other indices always favour some k, even in noise."

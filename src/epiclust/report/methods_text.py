@@ -123,11 +123,16 @@ def _data(dataset: Mapping[str, Any], flow: Sequence[Mapping[str, Any]]) -> str:
             for key, part in (("weight", "weights"), ("strata", "strata"), ("units", "primary units"))
             if survey[key]
         ]
+        analyses = dataset["analyses"].values()
+        methods = sorted({analysis["method"] for analysis in analyses})
+        weighted = ["the coding", *["the self-organising map"] * any(analysis["via_som"] for analysis in analyses)]
+        weighted += [f"the {METHODS[method].title} fit" for method in methods if method != "flexible"]
+        unweighted = ["flexible-beta linkage"] * ("flexible" in methods)
+        unweighted += ["imputation"] * (bool(form) or gaps["method"] != "complete_cases")
         sentences.append(
-            f"The survey design has {in_words(parts)}. Weights, normalised to a mean of one, entered the "
-            "scaling, quantile cuts, self-organising maps, "
-            "k-means, Ward's method, mixtures, shares, profiles and outcome models, but not imputation, "
-            "correlations, flexible-beta linkage, cross-tables or outlier fences. "
+            f"The survey design has {in_words(parts)}. Weights, normalised to a mean of one, entered "
+            f"{in_words([*weighted, 'cluster shares', 'profiles', 'outcome models'])}. Unweighted were "
+            f"{in_words([*unweighted, 'correlations', 'cross-tables', 'outlier fences'])}. "
             "Intervals are by Taylor linearisation, with excluded rows kept in the design."
         )
     return " ".join(sentences)

@@ -80,7 +80,7 @@ def contrasts(
     )
     clear = (
         ratios[(ratios["low"] > 1) | (ratios["high"] < 1)]
-        .sort_values("p", kind="stable")
+        .sort_values("estimate", key=lambda ratio: -np.abs(np.log(ratio)), kind="stable")
         .groupby("outcome", sort=False)
         .head(1)
     )
