@@ -101,19 +101,28 @@ def test_a_model_of_the_first_format_still_opens(tmp_path):
     assert pd.read_csv(tmp_path / "assigned/assignments.csv")["main"].tolist() == (table["group"] + 1).tolist()
 
 
-def test_the_tutorial(tmp_path):
-    """Its shell blocks are run in order, and each YAML block replaces my.yaml."""
+def follow(page, folder):
+    """Run a page's Python blocks and `epiclust` commands in order. Each YAML block replaces my.yaml."""
     printed = ""
-    for language, block in re.findall(
-        r"```(sh|yaml|python)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL
-    ):
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL):
         if language == "yaml":
-            (tmp_path / "my.yaml").write_text(block, encoding="utf-8")
-        commands = {
-            "sh": [["-m", *shlex.split(line)] for line in block.splitlines()],
-            "python": [["-c", block]],
-        }.get(language, [])
-        printed += "".join(subprocess.check_output([sys.executable, *command], text=True) for command in commands)
+            (folder / "my.yaml").write_text(block, encoding="utf-8")
+        commands = [["-m", *shlex.split(line)] for line in block.splitlines() if line.startswith("epiclust ")]
+        for command in [["-c", block]] if language == "python" else commands:
+            printed += subprocess.check_output([sys.executable, *command], text=True)
+    return printed
+
+
+def test_the_readme(tmp_path):
+    """Its two set-up commands are what .ci/run and the `examples` fixture run."""
+    three_groups().to_csv(tmp_path / "table.csv", index=False)
+    write_squares(tmp_path / "areas.geojson", three_groups()["id"])
+    assert "results/table/report.html\n  main: Supported (k-means, k = 3)" in follow("README.md", tmp_path)
+    assert (tmp_path / "results/table/figures/main.map_clusters.png").exists()
+
+
+def test_the_tutorial(tmp_path):
+    printed = follow("docs/tutorial.md", tmp_path)
     assert "results/clinic/report.html\n  main: Supported" in printed
     assert (
         json.loads((tmp_path / "results/clinic/summary.json").read_text(encoding="utf-8"))["analyses"]["main"]["k"] == 3

@@ -1,6 +1,7 @@
 """The bundled studies on their real files, with less evidence than a real run gathers."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import NO_EVIDENCE, built
 
@@ -24,8 +25,11 @@ def study(data_dir, tmp_path, monkeypatch):
     return run
 
 
-def test_nhanes_1999(study):
+def test_nhanes_1999(study, tmp_path):
     found = study("nhanes_1999")
+    (diet,) = tmp_path.glob("built/*/d/ingest/DRXTOT*/table.parquet")
+    adults = pd.read_parquet(diet).set_index("SEQN")["DRXTCARO"][found.assignments["SEQN"]]
+    assert (adults.min(), round(adults.max())) == (0, 16_532)
     assert found.flow[["removed", "remaining"]].to_numpy()[1:4].tolist() == [
         [5085, 4880],
         [436, 4444],

@@ -1,3 +1,4 @@
+import os
 import re
 import sys
 from pathlib import Path
@@ -7,9 +8,11 @@ from epiclust.machine import available_cores
 from epiclust.plan.jobs import INTERMEDIATE, STAGES
 from epiclust.plan.workflow import Plan
 
-PYTHON = sys.executable
+# Jobs use the Python that planned them. As a parameter, its path would rerun them all when it moved.
+os.environ["EPICLUST_PYTHON"] = sys.executable
 RUN = (
-    "{PYTHON:q} -P -m epiclust.stages {params.stage} {params.instructions:q} {threads} {log:q} {output[0]:q} {input:q}"
+    '"$EPICLUST_PYTHON" -P -m epiclust.stages '
+    "{params.stage} {params.instructions:q} {threads} {log:q} {output.main:q} {input:q}"
 )
 
 try:

@@ -3,7 +3,7 @@
 
 rule download:
     output:
-        "downloads/{key}/{file}",
+        main="downloads/{key}/{file}",
     log:
         "logs/downloads/{key}/{file}.log",
     localrule: True
@@ -23,7 +23,7 @@ use rule download as publish with:
     input:
         lambda wildcards: PLAN.finals[wildcards.name].output,
     output:
-        page=report("results/{name}/report.html", category="{name}"),
+        main=report("results/{name}/report.html", category="{name}"),
         summary="results/{name}/summary.json",
         flow=report("results/{name}/flow.csv", category="{name}"),
         assignments="results/{name}/assignments.csv",
@@ -47,7 +47,7 @@ use rule download as publish with:
 
 use rule publish as publish_new_rows with:
     output:
-        assignments="results/{name}/assignments.csv",
+        main="results/{name}/assignments.csv",
         exclusions="results/{name}/exclusions.csv",
         flow="results/{name}/flow.csv",
     wildcard_constraints:
@@ -56,7 +56,7 @@ use rule publish as publish_new_rows with:
 
 use rule publish as publish_experiment with:
     output:
-        page="results/{name}/report.html",
+        main="results/{name}/report.html",
         figures=directory("results/{name}/figures"),
         tables=directory("results/{name}/tables"),
     wildcard_constraints:
@@ -67,7 +67,7 @@ use rule download as index with:
     input:
         [job.output for job in PLAN.reports.values()],
     output:
-        "results/index.html",
+        main="results/index.html",
     log:
         "logs/index.log",
     params:

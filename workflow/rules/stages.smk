@@ -10,7 +10,7 @@ for name, stage in STAGES.items():
         input:
             PLAN.inputs(name),
         output:
-            directory(f"{INTERMEDIATE}/{{dataset,[^/]+}}/{name}/{{job,[^/]+}}"),
+            main=directory(f"{INTERMEDIATE}/{{dataset,[^/]+}}/{name}/{{job,[^/]+}}"),
         log:
             f"logs/{{dataset}}/{name}/{{job}}.log",
         group:

@@ -29,13 +29,19 @@ def check_shape(rows: int, columns: int) -> None:
             raise InputError(f"It has {count:,} {unit}; the limit is {limit:,}. Keep only the part that you need.")
 
 
+def _count_lines(path: Path) -> int:
+    """A piece at a time, so that too long a file is refused before it is in memory."""
+    with path.open("rb") as file:
+        return sum(max(piece.count(b"\n"), piece.count(b"\r")) for piece in iter(lambda: file.read(2**22), b""))
+
+
 def read_delimited(path: Path, encoding: str | None, declared: Collection[str]) -> tuple[pd.DataFrame, str]:
     """The grid, and the separator: the one that shows the declared columns, or else gives the steadiest rows."""
     from charset_normalizer import from_bytes
 
-    content = path.read_bytes()
-    lines = max(content.count(b"\n"), content.count(b"\r"))
+    lines = _count_lines(path)
     check_shape(lines, 1)
+    content = path.read_bytes()
     decoded = from_bytes(
         content, cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"], threshold=100
     ).best()
