@@ -9,7 +9,7 @@ from epiclust.plan.jobs import INTERMEDIATE, STAGES
 from epiclust.plan.workflow import Plan
 
 # Jobs use the Python that planned them. As a parameter, its path would rerun them all when it moved.
-os.environ["EPICLUST_PYTHON"] = sys.executable
+os.environ.update(EPICLUST_PYTHON=sys.executable)
 RUN = (
     '"$EPICLUST_PYTHON" -P -m epiclust.stages '
     "{params.stage} {params.instructions:q} {threads} {log:q} {output.main:q} {input:q}"

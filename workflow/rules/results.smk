@@ -13,7 +13,7 @@ rule download:
     resources:
         mem_mb=300,
     params:
-        stage="download",
+        stage=lambda wildcards: "download",
         instructions=PLAN.fetching,
     shell:
         RUN

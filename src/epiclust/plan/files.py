@@ -29,7 +29,7 @@ class Finder:
         self.folders = [Path(), *folders]
         self.data_dir = self._first(data_dir or "data", self.folders) or Path(data_dir or "data")
         self.folders.insert(0 if data_dir else len(self.folders), self.data_dir)
-        self.outputs = [Path(folder).resolve() for folder in (INTERMEDIATE, *outputs)]
+        self.outputs = {Path(folder).resolve() for folder in (INTERMEDIATE, *outputs)}
         self.memory = Path(INTERMEDIATE, "_checksums") if remember else None
 
     @staticmethod
@@ -38,7 +38,7 @@ class Finder:
 
     def find(self, path: str) -> Path | None:
         found = self._first(path, [*self.folders, BUNDLE] if path.startswith("resources/") else self.folders)
-        if found and any(found.resolve().is_relative_to(folder) for folder in self.outputs):
+        if found and self.outputs.intersection(found.resolve().parents):
             raise InputError(f"{path} lies among the results, where a run may delete it. Move it elsewhere.")
         return found if found and found.is_file() else None
 
