@@ -22,7 +22,7 @@ from epiclust.parallel import spread
 
 SEEDS = range(10)
 DERIVATIVE_GAINS, INTEGRAL_GAINS = (0, 0.05, 0.5), (0, 0.02, 0.1, 0.3)
-CONTROL_RADII = (0.35, 0.5)
+RADIUS, CONTROL_RADII = 0.5, (0.45, 0.4)
 NUTRIENTS = "KCAL PROT CARB SUGR FIBE TFAT CHOL VARA VC VD CALC IRON SODI POTA CAFF ALCO"
 
 
@@ -44,7 +44,11 @@ def held_out_errors(x: Floats, **options: object) -> Floats:
 
     def errors(seed: int) -> tuple[float, float]:
         unseen, seen = np.split(np.random.default_rng(seed).permutation(x), [len(x) // 4])
-        quality = describe_som(train_som(seen, np.ones(len(seen)), seed, **options), unseen, np.ones(len(unseen)))
+        quality = describe_som(
+            train_som(seen, np.ones(len(seen)), seed, **{"final_radius": RADIUS} | options),
+            unseen,
+            np.ones(len(unseen)),
+        )
         return quality.quantisation_error, quality.topographic_error
 
     return np.mean(spread(errors, SEEDS), axis=0)

@@ -54,7 +54,7 @@ def default_run(scratch, first_time=False):
     yield f"The default run{', the very first time' * first_time}", *snakemake(folder, **cache)
     if first_time:
         return
-    (scratch / "Snakefile").write_text("rule all:\n    input: \"Snakefile\"\n")
+    (scratch / "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
     trivial = min(snakemake(scratch, snakefile=scratch / "Snakefile") for _ in range(3))
     nothing = min(snakemake(folder) for _ in range(3))
     yield f"Nothing to do: {nothing[0] / trivial[0]:.2f}× a trivial Snakefile's {trivial[0]:.2f} s", *nothing

@@ -65,7 +65,7 @@ def som_overview(
         axes.set_title(title)
     right.add_collection(
         PolyCollection(
-            outlines, facecolors=np.array([*colours, _EMPTY])[unit_groups], edgecolors="white", linewidths=0.2
+            list(outlines), facecolors=np.array([*colours, _EMPTY])[unit_groups], edgecolors="white", linewidths=0.2
         )
     )
     right.set_title("Clusters")

@@ -41,7 +41,6 @@ class Analysis:
 class View:
     def __init__(self, task: Task) -> None:
         self.task, self.private = task, task.settings["rows"] == "people"
-        self.noun = task.settings["rows"]
         self.about = task.read("describe", "variables")
         self.described = Described(
             [Variable(**fields) for fields in self.about["variables"]],
