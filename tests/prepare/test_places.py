@@ -73,3 +73,12 @@ def test_invalid_and_missing_shapes_are_reported_and_mapped(tmp_path, kind):
     assert mapped["id"].tolist() == HOMES["id"].tolist()
     assert mapped["main"].isna().tolist() == [row == 2 for row in range(90)]
     assert mapped.is_valid.sum() == 89
+
+
+def test_a_map_without_outliers(tmp_path):
+    write_squares(tmp_path / "s.gpkg", HOMES["id"])
+    dataset = entry(tmp_path, geometry="s.gpkg", rows="places", layers={"edge": "s.gpkg"})
+    dataset |= {"analyses": {"main": {"k": 3, "fence": 99}}, "evidence": dataset["evidence"] | {"spatial_nulls": 5}}
+    results = results_of(tmp_path, dataset)
+    assert pd.read_csv(results / "field_visits.csv").empty
+    assert (results / "figures/main.map_clusters.png").exists()

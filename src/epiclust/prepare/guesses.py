@@ -80,8 +80,9 @@ def likely_features(frame: pd.DataFrame, taken: Sequence[str]) -> tuple[list[str
     chosen: list[str] = []
     complete = pd.Series(True, index=numbers.index)
     most = numbers.notna().sum().max() if len(numbers.columns) else 0
-    # Measurements come before columns of a few codes, which are as often about the interview as the person.
-    for name in sorted(numbers, key=lambda name: numbers[name].nunique() <= 10):
+    # Measurements come before columns of a few codes, which are as often about the interview as the person,
+    # and fuller columns before those that would exclude rows.
+    for name in sorted(numbers, key=lambda name: (numbers[name].nunique() <= 10, numbers[name].count() < 0.95 * most)):
         kept = complete & numbers[name].notna()
         if (
             len(chosen) == MOST_FEATURES

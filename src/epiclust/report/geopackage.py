@@ -23,9 +23,11 @@ def write_shapes(path: Path, layer: str, attributes: pd.DataFrame, shapes: np.nd
         gather = getattr(shapely, f"multi{kind.lower()}s")
         parts, owners = shapely.get_parts(shapes, return_index=True)
         kind, shapes = f"Multi{kind}", gather(parts, indices=owners, out=np.full(len(shapes), None))
-    table = pa.table(
-        {name: pa.array(column) for name, column in attributes.items()} | {"geometry": shapely.to_wkb(shapes)}
-    )
+    # The types are spelled out, as they cannot be inferred when there are no rows.
+    columns = {
+        name: pa.array(column, pa.string() if column.dtype == object else None) for name, column in attributes.items()
+    }
+    table = pa.table(columns | {"geometry": pa.array(shapely.to_wkb(shapes), pa.binary())})
     pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": f"{_DATE}T00:00:00.000Z"})
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")

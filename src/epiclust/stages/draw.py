@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 
 from epiclust.errors import InputError
@@ -55,7 +56,7 @@ def run(task: Task) -> None:
     phrases = cluster_section.driver_names(
         analysis.arrays["drivers"], view.described, about["features"], labelled=False
     )
-    task.save("groups", index=groups.index, why=["; ".join(filter(None, row)) for row in phrases])
+    task.save("groups", index=groups.index, why=np.array(["; ".join(filter(None, row)) for row in phrases], str))
     clusters = (
         sizes[["cluster", "name", "rows", "percent"]]
         .assign(percent=sizes["percent"].round(1), colour=view.colours(groups))

@@ -1,6 +1,5 @@
 """The maps of one analysis."""
 
-
 import numpy as np
 import shapely
 
