@@ -42,12 +42,13 @@ def variables_table(
         for name, entry in (*features.items(), *sorted(left_out.items()))
     ]
     table = pd.DataFrame(rows).dropna(axis=1, how="all")
+    shown = table.drop(columns="label") if table["label"].equals(table["variable"]) else table
     domains = Counter(entry["domain"] for entry in features.values() if entry.get("domain"))
     by_domain = (
         f" By domain: {in_words([f'{name} {count}' for name, count in domains.most_common()])}." if domains else ""
     )
     caption = f"Gaps are counted after the filters, and before rows are excluded or filled in for them.{by_domain}"
-    exhibits.table("data", "variables", table, "The variables", caption)
+    exhibits.table("data", "variables", shown, "The variables", caption)
     if domains:
         exhibits.table(None, "domains", pd.DataFrame(domains.most_common(), columns=["domain", "variables"]))
 

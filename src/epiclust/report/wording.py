@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,10 +14,12 @@ HIDDEN_NOTE = f" {HIDDEN} Hidden, because it would give away a count of 1 to 4."
 VERDICTS = {"supported": "Supported", "weak": "Weak evidence", "none": "No evidence at this sample size"}
 
 
-def number(value: float, digits: int = 3) -> str:
+def number(value: float, digits: int = 3, like: float | None = None) -> str:
+    """With `digits` significant figures, or with as many decimals as that gives `like`."""
     if not math.isfinite(value):
         return "–"
-    decimals = min(max(digits - 1 - math.floor(math.log10(abs(value))), 0), 6) if value else 0
+    size = abs(value if like is None else like)
+    decimals = min(max(digits - 1 - math.floor(math.log10(size)), 0), 6) if size else 0
     # Years and the like read badly with a comma.
     return f"{value:{',' if abs(value) >= 10_000 else ''}.{decimals}f}".replace("-", "−")
 
@@ -34,7 +37,9 @@ def cell(value: Any) -> str:
 def interval(estimate: float, low: float, high: float, *, unit: str = "") -> str:
     if not math.isfinite(estimate):
         return "–"
-    shown = (lambda value: f"{value:.1f}") if unit == "%" else number
+    # The middle one of the three sets the decimals, so that one near zero does not show six of them.
+    like = 10.0 if unit == "%" else float(np.nanmedian(np.abs([estimate, low, high])))
+    shown = partial(number, like=like if math.isfinite(like) else None)
     return f"{shown(estimate)}{unit}" + (f" ({shown(low)} to {shown(high)})" if math.isfinite(low + high) else "")
 
 

@@ -111,9 +111,7 @@ def _analysis(task: Task, name: str, items: list[dict[str, Any]]) -> dict[str, A
 
 
 def _findings(analysis: dict[str, Any], flow: list[dict[str, Any]], noun: str) -> list[str]:
-    findings = [
-        f"{flow[-1]['remaining']:,} {noun} were analysed, of {flow[0]['remaining']:,} rows read. {analysis['reason']}"
-    ]
+    findings = [f"{flow[-1]['remaining']:,} {noun} were analysed, of {flow[0]['remaining']:,} rows read."]
     if analysis["outliers"] is not None:
         findings.append(
             f"{analysis['outliers']:,} of them "
@@ -124,7 +122,7 @@ def _findings(analysis: dict[str, Any], flow: list[dict[str, Any]], noun: str) -
             "With suppressed values at the ends of their intervals, the clusters agree with these at an "
             f"adjusted Rand index of {in_words([format(bound['ari'], '.2f') for bound in bounds])}."
         )
-    return findings + analysis["findings"]
+    return [*findings, analysis["reason"], *analysis["findings"]]
 
 
 def _notes(task: Task, files: list[dict[str, Any]], places: Any, rows: int, private: bool) -> list[str]:
