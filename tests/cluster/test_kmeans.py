@@ -132,7 +132,7 @@ def test_defaults_find_every_cluster_of_the_public_sets(data_dir, name):
     x = np.loadtxt(data_dir / "benchmarks" / f"{name}.data.gz")
     truth = pd.DataFrame(x).groupby(np.loadtxt(data_dir / "benchmarks" / f"{name}.labels0.gz")).mean()
     for estimator in KMeans, FESKMeans:
-        for seed in range(3):
+        for seed in range(20):
             assert missed_clusters(estimator(len(truth), random_state=seed).fit(x).cluster_centers_, truth) == 0
 
 
