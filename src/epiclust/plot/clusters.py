@@ -11,6 +11,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.plot.style import FAINT, INK, MUTED, cluster_legend, new_figure, wrap
 
 _PANELS_ACROSS = 4
+_LONGEST_BAR_SD = 3.0
 MOST_PANELS, MOST_BARS = 12, 40
 _MOST_POINTS = 6000
 _MOST_FLIERS = 300
@@ -23,6 +24,10 @@ def _bars(axes: Any, values: Floats, colour: str, pale: np.ndarray) -> None:
     axes.add_collection(
         PolyCollection(corners, facecolors=np.where(pale[rows], "white", colour), edgecolors=colour, linewidths=0.8)
     )
+    edge = axes.get_xlim()[1]
+    for row in rows[np.abs(values[rows]) > edge]:
+        side = "right" if values[row] > 0 else "left"
+        axes.text(np.sign(values[row]) * edge * 0.97, row, f"{abs(values[row]):.1f}", ha=side, va="center", fontsize=6)
     axes.axvline(0, color=INK, linewidth=0.6)
     axes.grid(axis="x")
     axes.spines["left"].set_visible(False)
@@ -38,6 +43,8 @@ def profile_bars(
     figure = new_figure(len(panels) * (0.165 * len(labels) + 0.95) + 0.35, width=max(8, 1.55 * across + 1.8))
     grid = figure.subplots(len(panels), across, squeeze=False)
     reach = 1.08 * max(0.5, *(np.abs(np.nan_to_num(panel["values"])).max() for row in panels for panel in row if panel))
+    # One extreme little cluster would flatten all the other bars. A bar that is cut off states its length.
+    reach = min(reach, _LONGEST_BAR_SD)
     for number, row in enumerate(panels):
         first = True
         for axes, panel in zip(grid[number], [*row, *[None] * across], strict=False):
