@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 from epiclust.cluster import centres, draws, fes_kmeans, kdtree, kmeans, lloyd, macqueen, rows
-from epiclust.cluster.nearest import tiled
+from epiclust.cluster.sketch import room_for, screen, sketched
 from epiclust.parallel import use_threads
 
 
@@ -42,6 +42,25 @@ def test_assign_gives_ties_to_the_lowest_centre(rng, count, features, k):
     assert np.array_equal(centres.assign({"centres": points}, x), cdist(x, points, "sqeuclidean").argmin(axis=1))
 
 
+@pytest.mark.parametrize(("features", "k"), [(1, 1), (2, 7), (16, 40), (300, 4)])
+@pytest.mark.parametrize("kind", ["normal", "ties", "near ties", "skewed", "offset", "huge", "tiny"])
+def test_the_single_precision_screen_gives_the_labels_of_double_precision(rng, features, k, kind):
+    x = rng.normal(size=(2001, features))
+    x = {
+        "normal": x,
+        "ties": np.rint(x),
+        "near ties": np.rint(x) + 1e-8 * x,
+        "skewed": np.exp(10 * x),
+        "offset": x + 1e4 * (x[:, :1] > 0),
+        "huge": x * 1e19,
+        "tiny": x * 1e-22,
+    }[kind]
+    sketch, points = sketched(x), x[:k].copy()
+    room = room_for(sketch, points)
+    screen(x, sketch, points, room)
+    assert np.array_equal(room.labels[: len(x)], centres.two_nearest(x, points)[0])
+
+
 def test_cluster_means_are_weighted_and_skip_residual_rows(rng):
     x, labels, weights = rng.normal(size=(200, 3)), rng.integers(-1, 3, 200), rng.random(200)
     expected = [np.average(x[labels == label], axis=0, weights=weights[labels == label]) for label in range(3)]
@@ -63,7 +82,7 @@ def test_tiles_bounds_and_filtering_reach_the_same_centres(rng):
     x, weights = rng.normal(size=(3001, 3)), rng.random(3001)
     bounded = lloyd.converge(x, weights, x[:9], 300)
     dense, labels = x[:9].copy(), np.empty(len(x), np.int64)
-    lloyd.descend(x, tiled(x), weights, dense, labels, 300, 0.0)
+    lloyd.descend(x, sketched(x), weights, dense, labels, 300, 0.0)
     filtered, _ = kdtree.filtered_steps(kdtree.build_forest(x, weights), x[:9], 300)
     assert np.array_equal(labels, bounded.labels)
     assert np.allclose([dense, filtered], bounded.centres, rtol=0, atol=1e-12)
@@ -74,14 +93,14 @@ def test_tiles_bounds_and_filtering_reach_the_same_centres(rng):
 def test_filtering_gives_the_labels_of_brute_force(rng, features, kind):
     x = rng.normal(size=(3000, features))
     x = {"normal": x, "lattice": np.rint(2 * x), "skewed": np.exp(20 * x), "offset": x + 1e12}[kind]
-    tree, points, labels = kdtree.build_tree(x, np.ones(len(x))), x[:25].copy(), np.full(len(x), -1)
+    tree, points, labels = kdtree.build_tree(x.copy(), np.ones(len(x))), x[:25].copy(), np.full(len(x), -1)
     kdtree.filter_rows(tree, points, labels, np.zeros((25, features + 3)))
     assert np.array_equal(labels, centres.assign({"centres": points}, x)[tree.order])
 
 
 def test_the_tree_splits_the_longest_side_at_its_midpoint(rng):
     x = rng.exponential(size=(200, 2)) * [1, 10]
-    tree = kdtree.build_tree(x, np.ones(200))
+    tree = kdtree.build_tree(x.copy(), np.ones(200))
     start, stop = tree.cells[1, :2]
     assert set(tree.order[start:stop]) == set(np.flatnonzero(x[:, 1] < (x[:, 1].min() + x[:, 1].max()) / 2))
 
@@ -91,7 +110,7 @@ def test_empty_clusters_are_refilled(rng):
     start = np.array([[0.0, 0.0], [0.0, 0.0], [50.0, 50.0], [90.0, 90.0]])
     assert set(kmeans.fit_from(x, start, np.ones(100), max_iter=1).labels) == {0, 1, 2, 3}
     labels = np.empty(100, np.int64)
-    lloyd.descend(x, tiled(x), np.ones(100), start, labels, 1, 0.0)
+    lloyd.descend(x, sketched(x), np.ones(100), start, labels, 1, 0.0)
     assert set(labels) == {0, 1, 2, 3}
 
 

@@ -53,7 +53,7 @@ def test_online_rules_match_a_naive_loop(x, shape, grid, gains):
 def test_the_batch_rule_takes_neighbourhood_means(x, shape, grid):
     codebook, weights = x[: shape[0] * shape[1]].copy(), np.linspace(1, 2, 300)
     pull = neighbourhoods(shape, grid, 1.5)[:, cdist(x, codebook).argmin(axis=1)] * weights
-    result = som_rules.batch_step(x, weights, codebook, som_rules.Lattice.of(shape, grid), 1.5)
+    result = som_rules.train_in_batches(x, weights, codebook, som_rules.Lattice.of(shape, grid), [1.5])
     assert np.allclose(result, pull @ x / pull.sum(axis=1, keepdims=True))
 
 

@@ -13,7 +13,7 @@ from epiclust.cluster.nearest import gather, scan
 from epiclust.compiled import kernel
 from epiclust.parallel import spread
 
-_LEAF_ROWS = WIDTH
+_LEAF_ROWS = 3 * WIDTH
 _ROWS_FOR_TWO_TREES = 100_000
 _START, _STOP, _CHILD, _DEPTH = range(4)
 _LOW, _HIGH, _SUM = range(3)
@@ -35,15 +35,39 @@ class Tree(NamedTuple):
 
 
 def build_tree(x: Floats, weights: Floats) -> Tree:
-    """Split each cell at the midpoint of its longest side."""
+    """Split each cell at the midpoint of its longest side. The tree takes `x` for its own, and reorders it."""
     # Room for the most lopsided tree. Pages that are never written take no memory.
     most = 2 * len(x)
     cells, boxes, totals = np.empty((most, 4), np.int64), np.empty((most, 3, x.shape[1])), np.empty(most)
-    x, order = x.copy(), np.arange(len(x))
+    order = np.arange(len(x))
     count = _split(x, order, cells, boxes)
     tree = Tree(x, weights[order], order, cells[:count], boxes[:count], totals[:count])
     _add_up(tree)
     return tree
+
+
+@inner
+def _extent(x: Floats, start: int, stop: int, feature: int) -> tuple[float, float]:
+    """From both ends at once, since each comparison has to wait for the one before."""
+    low, high, j = np.inf, -np.inf, np.uint64(feature)
+    for step in range((stop - start + 1) // 2):
+        a, b = x[np.uint64(start + step), j], x[np.uint64(stop - 1 - step), j]
+        low, high = min(low, min(a, b)), max(high, max(a, b))
+    return low, high
+
+
+@inner
+def _partition(x: Floats, order: Ints, start: int, stop: int, axis: int, middle: float) -> int:
+    """Put the rows below `middle` first, and return where the others begin."""
+    # Swapping every row costs less than a branch that cannot be predicted.
+    border = np.uint64(start)
+    for i in range(np.uint64(start), np.uint64(stop)):
+        below = x[i, np.uint64(axis)] < middle
+        for j in range(np.uint64(x.shape[1])):
+            x[i, j], x[border, j] = x[border, j], x[i, j]
+        order[i], order[border] = order[border], order[i]
+        border += np.uint64(below)
+    return np.int64(border)
 
 
 @kernel(_nrt=False)
@@ -55,9 +79,7 @@ def _split(x: Floats, order: Ints, cells: Ints, boxes: Floats) -> int:
         start, stop = cells[cell, _START], cells[cell, _STOP]
         axis, longest = 0, 0.0
         for j in range(x.shape[1]):
-            low, high = np.inf, -np.inf
-            for i in range(start, stop):
-                low, high = min(low, x[i, j]), max(high, x[i, j])
+            low, high = _extent(x, start, stop, j)
             boxes[cell, _LOW, j], boxes[cell, _HIGH, j] = low, high
             if high - low > longest:
                 axis, longest = j, high - low
@@ -68,14 +90,7 @@ def _split(x: Floats, order: Ints, cells: Ints, boxes: Floats) -> int:
         middle = low / 2 + high / 2
         if middle <= low:
             middle = high
-        # Swapping every row costs less than a branch that cannot be predicted.
-        border = start
-        for i in range(start, stop):
-            below = x[i, axis] < middle
-            for j in range(x.shape[1]):
-                x[i, j], x[border, j] = x[border, j], x[i, j]
-            order[i], order[border] = order[border], order[i]
-            border += below
+        border = _partition(x, order, start, stop, axis, middle)
         cells[cell, _CHILD] = count
         for begin, end in ((start, border), (border, stop)):
             cells[count, _START], cells[count, _STOP] = begin, end
@@ -178,8 +193,8 @@ def build_forest(x: Floats, weights: Floats) -> list[Tree]:
     """One tree or, for many rows, one for each side of the first feature's middle, to share between threads."""
     left = x[:, 0] < np.median(x[:: len(x) // 1000 + 1, 0])
     if len(x) < _ROWS_FOR_TWO_TREES or not left.any():
-        return [build_tree(x, weights)]
-    return spread(lambda side: build_tree(x.compress(side, axis=0), weights[side]), [left, ~left])
+        return [build_tree(x.copy(), weights)]
+    return spread(lambda side: build_tree(x.compress(side, axis=0), weights.compress(side)), [left, ~left])
 
 
 def filtered_steps(forest: list[Tree], start: Floats, max_iter: int) -> tuple[Floats, int]:

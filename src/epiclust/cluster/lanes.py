@@ -1,4 +1,4 @@
-"""Arithmetic on 32 doubles at once, for kernels.
+"""Arithmetic on 32 numbers at once, for kernels.
 
 LLVM vectorises only innermost loops, so a sum over features for many rows would go through memory at every
 feature. A `Lanes` value stays in registers. It is a plain LLVM vector, which compiles for any processor, and
@@ -28,15 +28,16 @@ inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, force
 intrinsic: Callable[..., Any] = extending.intrinsic
 
 _DOUBLE, _INT = ir.DoubleType(), ir.IntType(32)
+_ELEMENTS = {types.float64: _DOUBLE, types.float32: ir.FloatType()}
 
 
 class Lanes(types.Type):
-    def __init__(self, width: int) -> None:
-        super().__init__(name=f"Lanes{width}")
-        self.vector = ir.VectorType(_DOUBLE, width)
+    def __init__(self, element: Any, width: int = WIDTH) -> None:
+        super().__init__(name=f"Lanes{width}x{element}")
+        self.element, self.vector = element, ir.VectorType(_ELEMENTS[element], width)
 
 
-_LANES = Lanes(WIDTH)
+_LANES = Lanes(types.float64)
 register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
@@ -58,7 +59,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, target:
 def _call(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
-        suffix = "f64" if kind == _DOUBLE else f"v{kind.count}f64"
+        suffix = "f64" if kind == _DOUBLE else f"v{kind.count}{kind.element.intrinsic_name}"
         signature = ir.FunctionType(kind, [kind] * len(values))
         return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"{name}.{suffix}"), values)
 
@@ -72,7 +73,8 @@ def _lanewise(emit: Callable[..., Any], *operands: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return emit(builder, *(_widened(builder, value, context.get_value_type(result)) for value in arguments))
 
-    return result(*(result if isinstance(kind, Lanes) else types.float64 for kind in operands)), generate
+    scalar = getattr(result, "element", result)
+    return result(*(result if isinstance(kind, Lanes) else scalar for kind in operands)), generate
 
 
 def _fold(emit: Callable[..., Any], lanes: Lanes) -> Any:
@@ -88,7 +90,7 @@ def _fold(emit: Callable[..., Any], lanes: Lanes) -> Any:
 
 def _load(array: Any, lanes: Lanes) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, lanes.vector), align=8)
+        return builder.load(_address(context, builder, signature, arguments, lanes.vector), align=4)
 
     return lanes(array, types.intp), generate
 
@@ -103,7 +105,8 @@ def _lesser(builder: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def filled(typer: Any, value: Any) -> Any:
-    return _LANES(types.float64), lambda _, builder, __, values: _widened(builder, values[0], _LANES.vector)
+    lanes = Lanes(types.unliteral(value))
+    return lanes(value), lambda _, builder, __, values: _widened(builder, values[0], lanes.vector)
 
 
 @intrinsic
@@ -113,18 +116,18 @@ def lane_numbers(typer: Any) -> Any:
 
 @intrinsic
 def load(typer: Any, array: Any, offset: Any) -> Any:
-    return _load(array, _LANES)
+    return _load(array, Lanes(array.dtype))
 
 
 @intrinsic
 def load_strip(typer: Any, array: Any, offset: Any) -> Any:
-    return _load(array, Lanes(STRIP))
+    return _load(array, Lanes(array.dtype, STRIP))
 
 
 @intrinsic
 def store(typer: Any, array: Any, offset: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments, lanes.vector), align=8)
+        builder.store(arguments[2], _address(context, builder, signature, arguments, lanes.vector), align=4)
 
     return types.void(array, types.intp, lanes), generate
 
@@ -181,6 +184,16 @@ def lesser(typer: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def greater(typer: Any, a: Any, b: Any) -> Any:
+    return _lanewise(lambda builder, a, b: _if_less(builder, a, b, b, a), a, b)
+
+
+@intrinsic
+def plus(typer: Any, a: Any, b: Any) -> Any:
+    return _lanewise(ir.IRBuilder.fadd, a, b)
+
+
+@intrinsic
 def if_less(typer: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return _lanewise(_if_less, a, b, then, otherwise)
 
@@ -195,15 +208,24 @@ def total(typer: Any, lanes: Any) -> Any:
     return _fold(ir.IRBuilder.fadd, lanes)
 
 
-@intrinsic
-def differing(typer: Any, a: Any, b: Any) -> Any:
-    """An integer with a bit set for each lane in which `a` and `b` differ."""
+def _mask(comparison: str, lanes: Lanes) -> Any:
+    """An integer with a bit set for each lane in which the comparison holds, or a value is NaN."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_unordered("!=", *arguments), ir.IntType(WIDTH))
+        bits = builder.bitcast(builder.fcmp_unordered(comparison, *arguments), ir.IntType(WIDTH))
         return builder.zext(bits, ir.IntType(64))
 
-    return types.int64(_LANES, _LANES), generate
+    return types.int64(lanes, lanes), generate
+
+
+@intrinsic
+def differing(typer: Any, a: Any, b: Any) -> Any:
+    return _mask("!=", a)
+
+
+@intrinsic
+def not_above(typer: Any, a: Any, b: Any) -> Any:
+    return _mask("<=", a)
 
 
 @intrinsic

@@ -1,6 +1,6 @@
 """Lloyd's algorithm, in two forms that give the same labels.
 
-`descend` measures every row at every step, from tiles made once. That is quickest for the many short runs on
+`descend` measures every row at every step, from a sketch made once. That is quickest for the many short runs on
 few rows that restarts and the search make. `converge` measures only the rows that may have changed cluster.
 
 A row's `slack` is its lead (the distance to the second centre less that to the first) plus its cluster's
@@ -18,10 +18,7 @@ from epiclust.cluster.lanes import (
     STRIP,
     WIDTH,
     differing,
-    filled,
-    if_less,
     inner,
-    lesser,
     load,
     load_strip,
     lowest_bit,
@@ -30,11 +27,11 @@ from epiclust.cluster.lanes import (
     root,
     square,
     store,
-    tile_squares,
     times,
 )
 from epiclust.cluster.nearest import fetch_row, gather, scan
 from epiclust.cluster.rows import row_blocks
+from epiclust.cluster.sketch import Sketch, room_for, screen
 from epiclust.compiled import kernel
 from epiclust.parallel import spread
 
@@ -153,21 +150,19 @@ def _refill(x: Floats, centres: Floats, labels: Ints, tallies: Floats) -> bool:
 
 @kernel
 def descend(
-    x: Floats, tiles: Floats, weights: Floats, centres: Floats, labels: Ints, max_iter: int, tolerance: float
+    x: Floats, sketch: Sketch, weights: Floats, centres: Floats, labels: Ints, max_iter: int, tolerance: float
 ) -> tuple[float, int]:
     """One run on one thread, in place, until a step gains at most `tolerance`: the inertia and the steps."""
     tallies, drift = np.zeros((len(centres), x.shape[1] + 3)), np.zeros(len(centres))
     # The labels again, as lanes.
-    held = np.zeros(len(tiles) * WIDTH)
+    held, room = np.zeros(len(sketch.squares), np.float32), room_for(sketch, centres)
     for i in range(len(x)):
         labels[i], held[i] = -1, -1.0
     steps, gain, moved = 0, np.inf, 0
     while True:
-        for tile in range(len(tiles)):
-            nearest, first = filled(0.0), filled(np.inf)
-            for centre in range(len(centres)):
-                squares = tile_squares(tiles, tile, centres, centre)
-                nearest, first = if_less(squares, first, centre, nearest), lesser(squares, first)
+        screen(x, sketch, centres, room)
+        for tile in range(len(sketch.tiles)):
+            nearest = load(room.labels, tile * WIDTH)
             changed = differing(nearest, load(held, tile * WIDTH))
             store(held, tile * WIDTH, nearest)
             while changed:

@@ -12,6 +12,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.cluster.lanes import (
     WIDTH,
     filled,
+    greater,
     if_less,
     inner,
     lane_numbers,
@@ -66,15 +67,19 @@ def fetch_row(x: Floats, row: int) -> None:
 
 
 @inner
+def admit(standings: Any, squares: Any, centre: int) -> Any:
+    """For each lane, the nearest centre so far and the two smallest squares, after one more centre."""
+    label, first, second = standings
+    return if_less(squares, first, centre, label), lesser(squares, first), lesser(greater(squares, first), second)
+
+
+@inner
 def scan(tile: Floats, centres: Floats, count: int) -> Any:
     """For each lane: the nearest of the first `count` centres, and the two smallest squared distances."""
-    label, first, second = filled(0.0), filled(np.inf), filled(np.inf)
+    standings = filled(0.0), filled(np.inf), filled(np.inf)
     for centre in range(count):
-        squares = tile_squares(tile, 0, centres, centre)
-        second = lesser(if_less(squares, first, first, squares), second)
-        label = if_less(squares, first, centre, label)
-        first = lesser(squares, first)
-    return label, first, second
+        standings = admit(standings, tile_squares(tile, 0, centres, centre), centre)
+    return standings
 
 
 @kernel

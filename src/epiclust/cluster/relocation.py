@@ -7,6 +7,7 @@ from epiclust.cluster.draws import copy_row, uniform
 from epiclust.cluster.lanes import inner, square
 from epiclust.cluster.lloyd import descend
 from epiclust.cluster.nearest import find_nearest
+from epiclust.cluster.sketch import Sketch
 from epiclust.compiled import kernel
 
 _MOST_MOVED = 5
@@ -66,21 +67,21 @@ def _with_fewer(x: Floats, weights: Floats, centres: Floats, labels: Ints, k: in
 
 
 @kernel
-def relocate(x: Floats, tiles: Floats, weights: Floats, centres: Floats, max_iter: int, stream: np.ndarray) -> Floats:
+def relocate(x: Floats, sketch: Sketch, weights: Floats, centres: Floats, max_iter: int, stream: np.ndarray) -> Floats:
     """Better centres, by the idea of breathing k-means.
 
     Add centres where the error is greatest, settle, drop as many where they are least use, and settle again.
     Each trial that fails to improve on the best moves one centre fewer.
     """
     k, labels = len(centres), np.empty(len(x), np.int64)
-    least, _ = descend(x, tiles, weights, centres, labels, np.int64(1), 0.0)
-    least, _ = descend(x, tiles, weights, centres, labels, max_iter, least * _ROUGH)
+    least, _ = descend(x, sketch, weights, centres, labels, np.int64(1), 0.0)
+    least, _ = descend(x, sketch, weights, centres, labels, max_iter, least * _ROUGH)
     best, moving = centres, min(_MOST_MOVED, k, len(x) - k)
     while moving > 0:
         grown = _with_more(x, weights, centres, labels, moving, stream)
-        descend(x, tiles, weights, grown, labels, max_iter, least * _ROUGH)
+        descend(x, sketch, weights, grown, labels, max_iter, least * _ROUGH)
         centres = _with_fewer(x, weights, grown, labels, k)
-        inertia, _ = descend(x, tiles, weights, centres, labels, max_iter, least * _ROUGH)
+        inertia, _ = descend(x, sketch, weights, centres, labels, max_iter, least * _ROUGH)
         if not inertia < least * (1 - _WORTHWHILE):
             moving -= 1
         if inertia < least:
@@ -119,11 +120,11 @@ def _sweep(x: Floats, weights: Floats, rows: Ints, centres: Floats, totals: Floa
     return moved
 
 
-def transfer_rows(x: Floats, tiles: Floats, weights: Floats, centres: Floats, max_iter: int) -> float:
+def transfer_rows(x: Floats, sketch: Sketch, weights: Floats, centres: Floats, max_iter: int) -> float:
     """Improve `centres` in place until no single row gains by moving, and return the inertia."""
     labels, nearest = np.empty(len(x), np.int64), np.empty(len(x), np.int64)
     first, second = np.empty(len(x)), np.empty(len(x))
-    descend(x, tiles, weights, centres, labels, max_iter, 0.0)
+    descend(x, sketch, weights, centres, labels, max_iter, 0.0)
     totals = np.bincount(labels, weights, len(centres))
     inertia = np.inf
     for _ in range(max_iter):

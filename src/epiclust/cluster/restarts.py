@@ -1,19 +1,21 @@
 """The frame that the k-means methods share: try several starts, and bring the best to exact convergence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from epiclust.arrays import Floats
-from epiclust.cluster import draws
 from epiclust.cluster.centres import assign
+from epiclust.cluster.draws import importance_sample, random_centres, spread_centres, streams
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.lloyd import Partition, converge, descend
 from epiclust.cluster.nearest import tiled
 from epiclust.cluster.relocation import relocate, transfer_rows
 from epiclust.cluster.rows import distinct_rows, pass_work, plain, with_weight
+from epiclust.cluster.sketch import Sketch, sketched
+from epiclust.compiled import kernel
 from epiclust.errors import InputError
 from epiclust.parallel import spread, thread_count
 
@@ -85,15 +87,16 @@ def as_fit(partition: Partition, x: Floats, resample_options: dict[str, int]) ->
 def _best_partition(x: Floats, weights: Floats, k: int, seed: int, starts: int, strategy: Strategy) -> Partition:
     if k == 1:
         return converge(x, weights, x[:1], strategy.max_iter)
-    streams = draws.streams(starts, seed, k)
     if strategy.search:
         size = max(_LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER * k)
-        rows, shares = draws.importance_sample(x, weights, k, size, seed) if len(x) > 2 * size else (x, weights)
-        trial = partial(_searched_start, rows, tiled(rows), shares, k, strategy)
+        rows, shares = importance_sample(x, weights, k, size, seed) if len(x) > 2 * size else (x, weights)
+        trials = partial(_each, partial(_searched_start, rows, tiled(rows), sketched(rows), shares, k, strategy))
+    elif (sketch := sketched(x) if len(x) * k <= _PAIRS_FOR_BOUNDS else None) and not strategy.adapt:
+        trials = partial(_lloyd_starts, x, sketch, weights, np.cumsum(weights), k, strategy.max_iter)
     else:
-        tiles = tiled(x) if len(x) * k <= _PAIRS_FOR_BOUNDS else None
-        trial = partial(_plain_start, x, tiles, weights, np.cumsum(weights), k, strategy)
-    _, centres, steps = _best_trial(trial, streams, pass_work(x, k))
+        trials = partial(_each, partial(_plain_start, x, sketch, weights, np.cumsum(weights), k, strategy))
+    pieces = min(starts, 4 * thread_count()) if pass_work(x, k) * starts > _WORK_FOR_THREADS else 1
+    _, centres, steps = _first_best(spread(trials, np.array_split(streams(starts, seed, k), pieces)))
     if strategy.hasten and strategy.search:
         centres, steps = strategy.hasten(centres, strategy.max_iter)
     partition = converge(x, weights, centres, strategy.max_iter - steps)
@@ -104,39 +107,57 @@ def _best_partition(x: Floats, weights: Floats, k: int, seed: int, starts: int, 
 Trial = tuple[float, Floats, int]
 
 
-def _best_trial(trial: Callable[[np.ndarray], Trial], streams: np.ndarray, work: int) -> Trial:
+def _first_best(trials: Iterable[Trial]) -> Trial:
     """The first of the best, which is the same however the starts are shared out."""
-    best_of = partial(min, key=lambda outcome: outcome[0])
-    shares = min(len(streams), 4 * thread_count()) if work * len(streams) > _WORK_FOR_THREADS else 1
-    return best_of(spread(lambda share: best_of(map(trial, share)), np.array_split(streams, shares)))
+    return min(trials, key=lambda trial: trial[0])
 
 
-def _searched_start(x: Floats, tiles: Floats, weights: Floats, k: int, strategy: Strategy, stream: np.ndarray) -> Trial:
-    centres = draws.spread_centres(x, tiles, weights, k, stream)
+def _each(trial: Callable[[np.ndarray], Trial], piece: np.ndarray) -> Trial:
+    return _first_best(map(trial, piece))
+
+
+@kernel
+def _lloyd_starts(
+    x: Floats, sketch: Sketch, weights: Floats, cumulative: Floats, k: int, max_iter: int, piece: np.ndarray
+) -> Trial:
+    """The best of plain runs. On few rows, a call from Python for each would cost a fifth of the run."""
+    best, labels = (np.inf, x[:k], np.int64(0)), np.empty(len(x), np.int64)
+    for stream in piece:
+        centres = random_centres(x, cumulative, k, stream)
+        inertia, steps = descend(x, sketch, weights, centres, labels, max_iter, 0.0)
+        if inertia < best[0]:
+            best = inertia, centres, steps
+    return best
+
+
+def _searched_start(
+    x: Floats, tiles: Floats, sketch: Sketch, weights: Floats, k: int, strategy: Strategy, stream: np.ndarray
+) -> Trial:
+    centres = spread_centres(x, tiles, weights, k, stream)
     if strategy.adapt:
         centres = strategy.adapt(x, weights, centres, stream)
-    centres = relocate(x, tiles, weights, centres, strategy.max_iter, stream)
-    return transfer_rows(x, tiles, weights, centres, strategy.max_iter), centres, 0
+    centres = relocate(x, sketch, weights, centres, strategy.max_iter, stream)
+    return transfer_rows(x, sketch, weights, centres, strategy.max_iter), centres, 0
 
 
 def _plain_start(
     x: Floats,
-    tiles: Floats | None,
+    sketch: Sketch | None,
     weights: Floats,
     cumulative: Floats,
     k: int,
     strategy: Strategy,
     stream: np.ndarray,
 ) -> Trial:
-    centres = draws.random_centres(x, cumulative, k, stream)
+    centres = random_centres(x, cumulative, k, stream)
     if strategy.adapt:
         centres = strategy.adapt(x, weights, centres, stream)
     centres, steps = strategy.hasten(centres, strategy.max_iter) if strategy.hasten else (centres, 0)
     if strategy.starts == 1:
         # With nothing to compare it with, the rest of the run is left to the ending.
         return np.inf, centres, steps
-    if tiles is None:
+    if sketch is None:
         partition = converge(x, weights, centres, strategy.max_iter - steps)
         return partition.inertia, partition.centres, steps + partition.iterations
-    inertia, more = descend(x, tiles, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps, 0.0)
+    inertia, more = descend(x, sketch, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps, 0.0)
     return inertia, centres, steps + more

@@ -11,7 +11,7 @@ from epiclust.cluster.draws import pass_length, shuffled_pass, streams
 from epiclust.cluster.nearest import tiled, untiled
 from epiclust.cluster.rows import weighted_rows
 from epiclust.cluster.som_grid import ROW_SPACING, default_shape, linear_start, principal_axes, unit_positions
-from epiclust.cluster.som_rules import STEPS_IN_STAGE, Lattice, batch_step, present_rows
+from epiclust.cluster.som_rules import STEPS_IN_STAGE, Lattice, present_rows, train_in_batches
 from epiclust.errors import InputError, listing
 from epiclust.machine import physical_memory
 
@@ -69,8 +69,8 @@ def train_som(
     codebook, lattice = linear_start(size, variances, axes), Lattice.of(size, grid)
     if rule == "batch":
         count = epochs or _BATCH_EPOCHS
-        for radius in _radii(size, final_radius, np.arange(1, count + 1) / count):
-            codebook = batch_step(x, weights, codebook, lattice, radius)
+        radii = _radii(size, final_radius, np.arange(1, count + 1) / count)
+        codebook = train_in_batches(x, weights, codebook, lattice, radii)
     else:
         pid = np.array(gains if rule == "mil" else (), dtype=np.float64)
         codebook = _train_online(x, weights, seed, codebook, lattice, epochs, pid, final_radius)

@@ -6,6 +6,7 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import two_nearest
+from epiclust.cluster.forest import find_root
 from epiclust.cluster.lanes import square
 from epiclust.cluster.rows import plain
 from epiclust.cluster.som import Som
@@ -69,17 +70,25 @@ def _count_basins(u_matrix: Floats, gaps: Floats, neighbours: Ints, shares: Floa
     unit, side = np.nonzero(neighbours > np.arange(len(neighbours))[:, None])
     other = neighbours[unit, side]
     passes = np.maximum(gaps[unit, side], np.maximum(u_matrix[unit], u_matrix[other]))
-    basin_of, count = np.arange(len(u_matrix)), 1
+    edges = np.argsort(passes, kind="stable")
+    # A basin's share of the weight, its units that have any, and its heights summed by share.
+    holdings = np.column_stack([shares, shares > 0, shares * u_matrix])
+    return int(_flood(np.column_stack([unit, other])[edges], passes[edges] / ridge, holdings, np.arange(len(shares))))
 
-    def is_distinct(members: Ints, height: float) -> bool:
-        share = shares[members]
-        if share.sum() < _LEAST_SHARE or np.count_nonzero(share) < _LEAST_UNITS:
-            return False
-        return height > ridge * float(np.average(u_matrix[members], weights=share))
 
-    for edge in np.argsort(passes, kind="stable"):
-        a, b = basin_of[unit[edge]], basin_of[other[edge]]
-        if a != b:
-            count += all(is_distinct(np.flatnonzero(basin_of == basin), passes[edge]) for basin in (a, b))
-            basin_of[basin_of == b] = a
+@kernel(_nrt=False)
+def _flood(edges: Ints, floors: Floats, holdings: Floats, parent: Ints) -> int:
+    count = 1
+    for edge in range(len(edges)):
+        a, b = find_root(parent, edges[edge, 0]), find_root(parent, edges[edge, 1])
+        if a == b:
+            continue
+        distinct = True
+        for basin in (a, b):
+            share, units, heights = holdings[basin, 0], holdings[basin, 1], holdings[basin, 2]
+            distinct &= share >= _LEAST_SHARE and units >= _LEAST_UNITS and heights < floors[edge] * share
+        count += distinct
+        parent[b] = a
+        for column in range(3):
+            holdings[a, column] += holdings[b, column]
     return count

@@ -3,12 +3,13 @@
 Units are held in tiles, row by row of the map, so a neighbourhood is a run of adjacent tiles.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.centres import WEIGHT, assign, cluster_tallies
+from epiclust.cluster.centres import WEIGHT
 from epiclust.cluster.lanes import (
     STRIP,
     WIDTH,
@@ -22,9 +23,13 @@ from epiclust.cluster.lanes import (
     times,
     total,
 )
+from epiclust.cluster.lloyd import enrol
 from epiclust.cluster.nearest import nearest_in_turn, tiled, untiled
+from epiclust.cluster.rows import row_blocks
+from epiclust.cluster.sketch import Sketch, room_for, screen, sketched
 from epiclust.cluster.som_grid import HEXAGONAL_SHIFT, ROW_SPACING
 from epiclust.compiled import kernel
+from epiclust.parallel import spread
 
 # A unit whose weight h would be below this, at about three radii from the winner, does not move.
 LEAST_WEIGHT = 0.01
@@ -145,9 +150,27 @@ def _smooth(sums: Floats, lattice: Lattice, radius: float, tiles: Floats) -> Non
                 store(tiles, at, multiply_add(h, sums[unit, j], load(tiles, at)))
 
 
-def batch_step(x: Floats, weights: Floats, codebook: Floats, lattice: Lattice, radius: float) -> Floats:
-    """Move each unit to the mean of the rows, weighted by h from their winners, if any are in reach."""
-    tallies = cluster_tallies(x, weights, codebook, assign({"centres": codebook}, x))
+def train_in_batches(x: Floats, weights: Floats, codebook: Floats, lattice: Lattice, radii: Floats) -> Floats:
+    """At each radius, move each unit to the mean of the rows, weighted by h from their winners."""
+    blocks = spread(lambda rows: (x[rows], sketched(x[rows]), weights[rows]), row_blocks(x, len(codebook)))
+    for radius in radii:
+        tallies = sum(spread(partial(_tally_winners, codebook), blocks))
+        codebook = _smoothed_means(tallies, codebook, lattice, radius)
+    return codebook
+
+
+@kernel
+def _tally_winners(codebook: Floats, block: tuple[Floats, Sketch, Floats]) -> Floats:
+    x, sketch, weights = block
+    room, tallies = room_for(sketch, codebook), np.zeros((len(codebook), x.shape[1] + 3))
+    screen(x, sketch, codebook, room)
+    for row in range(len(x)):
+        enrol(x, np.uint64(row), weights[row], 1.0, codebook, int(room.labels[row]), tallies)
+    return tallies
+
+
+def _smoothed_means(tallies: Floats, codebook: Floats, lattice: Lattice, radius: float) -> Floats:
+    """A unit with no rows in reach stays where it is."""
     totals = tallies[:, [WEIGHT]]
     sums = np.hstack([tallies[:, :WEIGHT] + totals * codebook, totals])
     tiles = tiled(np.zeros(sums.shape))

@@ -1,0 +1,123 @@
+"""Nearest centres from a single-precision copy of the rows, for methods that search the same rows many times.
+
+The copy scores each centre by ‖c‖²/2 − x·c, at a third of the cost of a distance. A row whose best score leads by
+more than the worst rounding error is settled. The few others are measured in full, so the labels are always
+those of brute force in double precision.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from epiclust.arrays import Floats, Ints, Singles
+from epiclust.cluster.lanes import (
+    WIDTH,
+    filled,
+    inner,
+    load,
+    lowest_bit,
+    minus,
+    multiply_add,
+    not_above,
+    plus,
+    store,
+    times,
+)
+from epiclust.cluster.nearest import admit, gather, scan
+from epiclust.compiled import kernel
+
+_EPSILON = float(np.finfo(np.float32).eps)
+# Squares smaller than this may have lost digits to underflow.
+_LEAST_SQUARE = 1e-30
+_ROWS_FOR_ORIGIN = 64
+
+
+class Sketch(NamedTuple):
+    """The rows' offsets from `origin`, as tiles × features × `WIDTH`, and their squared lengths."""
+
+    origin: Floats
+    tiles: Singles
+    squares: Singles
+
+
+class Room(NamedTuple):
+    """The `labels` that `screen` finds, padded to whole tiles, and the arrays that it works in."""
+
+    labels: Singles
+    terms: Singles
+    doubtful: Ints
+    tile: Floats
+
+
+@kernel
+def sketched(x: Floats) -> Sketch:
+    """Any origin gives the same labels. One among the rows leaves the fewest in doubt."""
+    features, step, origin = x.shape[1], len(x) // _ROWS_FOR_ORIGIN + 1, np.zeros(x.shape[1])
+    for i in range(0, len(x), step):
+        for j in range(features):
+            origin[j] += x[i, j] / ((len(x) + step - 1) // step)
+    tiles = np.zeros(((len(x) + WIDTH - 1) // WIDTH, features, WIDTH), np.float32)
+    squares = np.empty(len(tiles) * WIDTH, np.float32)
+    for tile in range(len(tiles)):
+        lengths = filled(np.float32(0))
+        for j in range(features):
+            for lane in range(np.uint64(min(WIDTH, len(x) - tile * WIDTH))):
+                tiles[tile, j, lane] = x[np.uint64(tile * WIDTH) + lane, j] - origin[j]
+            offsets = load(tiles, (tile * features + j) * WIDTH)
+            lengths = multiply_add(offsets, offsets, lengths)
+        store(squares, tile * WIDTH, lengths)
+    return Sketch(origin, tiles, squares)
+
+
+@kernel
+def room_for(sketch: Sketch, centres: Floats) -> Room:
+    (k, features), padded = centres.shape, len(sketch.squares)
+    # Centres are scored in pairs. A spare one scores infinity.
+    terms = np.zeros((k + k % 2, features + 1), np.float32)
+    terms[-1, features] = np.inf
+    return Room(np.empty(padded, np.float32), terms, np.empty(padded, np.int64), np.empty((features + 1, WIDTH)))
+
+
+@inner
+def _write_terms(centres: Floats, origin: Floats, terms: Singles) -> float:
+    """Each centre's −c and then ‖c‖²/2. Returns the largest ‖c‖²."""
+    largest = _LEAST_SQUARE
+    for centre in range(len(centres)):
+        square = 0.0
+        for j in range(len(origin)):
+            offset = origin[j] - centres[centre, j]
+            terms[centre, j] = offset
+            square += offset * offset
+        terms[centre, len(origin)], largest = square / 2, max(largest, square)
+    return largest
+
+
+@kernel(_nrt=False)
+def screen(x: Floats, sketch: Sketch, centres: Floats, room: Room) -> None:
+    """Fill `room.labels` with each row's nearest centre; of equals, the first."""
+    labels, terms, doubtful, tile = room
+    features, count = x.shape[1], 0
+    largest = _write_terms(centres, sketch.origin, terms)
+    for start in range(0, len(x), WIDTH):
+        standings = filled(np.float32(0)), filled(np.float32(np.inf)), filled(np.float32(np.inf))
+        for centre in range(0, len(terms), 2):
+            one, other = filled(terms[centre, features]), filled(terms[centre + 1, features])
+            for j in range(features):
+                offsets = load(sketch.tiles, start * features + j * WIDTH)
+                one = multiply_add(offsets, terms[np.uint64(centre), j], one)
+                other = multiply_add(offsets, terms[np.uint64(centre + 1), j], other)
+            standings = admit(admit(standings, one, centre), other, centre + 1)
+        label, first, second = standings
+        store(labels, start, label)
+        # Rounding moves a score by under (features + 3)·ε/2·(‖x‖²/2 + ‖c‖²). Overflow makes the margin infinite.
+        margin = times(plus(load(sketch.squares, start), largest), (features + 4) * _EPSILON)
+        close = not_above(minus(second, first), margin)
+        while close:
+            doubtful[count] = start + lowest_bit(close)
+            count += doubtful[count] < len(x)
+            close &= close - 1
+    for start in range(0, count, WIDTH):
+        gather(x, doubtful, start, count, tile)
+        store(tile, features * WIDTH, scan(tile, centres, len(centres))[0])
+        for lane in range(min(WIDTH, count - start)):
+            labels[doubtful[start + lane]] = tile[features, lane]
