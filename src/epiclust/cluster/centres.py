@@ -1,5 +1,7 @@
 """What the centre-based methods share: a row belongs to the nearest centre."""
 
+from functools import reduce
+
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
@@ -44,7 +46,7 @@ def cluster_tallies(x: Floats, weights: Floats, centres: Floats, labels: Ints) -
         tally(x[rows], weights[rows], centres, labels[rows], tallies)
         return tallies
 
-    return np.sum(spread(tally_block, row_blocks(x, 1)), axis=0)
+    return reduce(np.add, spread(tally_block, row_blocks(x, 1)))
 
 
 def cluster_means(x: Floats, labels: Ints, weights: Floats) -> Floats:

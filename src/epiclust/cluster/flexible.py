@@ -10,23 +10,25 @@ from functools import partial
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.ward import GROUP, TILE, tile_squares, tiled
+from epiclust.cluster.lanes import WIDTH, root, store, tile_squares, times
+from epiclust.cluster.nearest import tiled
+from epiclust.cluster.rows import plain
 from epiclust.compiled import kernel
 from epiclust.parallel import spread
 
 PIECE_ROWS = 256
+# Rows a power of two apart would make a column's entries evict each other from the cache.
+_STAGGER = 8
 
 
-@kernel
-def _fill_distances(x: Floats, tiles: Floats, features: int, distances: Floats, rows: Ints) -> None:
-    squares, scale = np.empty(GROUP * TILE), 1 / features
-    for first in range(0, len(rows), GROUP):
-        for start in range(0, len(x), TILE):
-            tile_squares(x, rows, first, tiles[start // TILE], squares)
-            for member in range(min(GROUP, len(rows) - first)):
-                out, run = distances[rows[first + member]][start:], squares[member * TILE :]
-                for j in range(min(TILE, len(x) - start)):
-                    out[j] = np.sqrt(run[j] * scale)
+@kernel(_nrt=False)
+def _fill_distances(x: Floats, tiles: Floats, distances: Floats, first: int) -> None:
+    """One piece of the rows of `distances`, which are padded to whole tiles."""
+    scale = 1 / x.shape[1]
+    for row in range(first, min(first + PIECE_ROWS, len(x))):
+        for tile in range(len(tiles)):
+            squares = tile_squares(tiles, tile, x, row)
+            store(distances, row * distances.shape[1] + tile * WIDTH, root(times(squares, scale)))
 
 
 @kernel
@@ -78,10 +80,9 @@ def _merge_closest(distances: Floats, alpha: float, alive: Ints, born: Ints, mer
 
 def flexible_merges(x: Floats, beta: float) -> Floats:
     """(n − 1) × 3: a row of each of the two clusters merged, and the height, from the lowest up."""
-    n, features = x.shape
-    wide, tiles = tiled(x)
-    rows, distances, merges = np.arange(n), np.empty((n, n)), np.empty((n - 1, 3))
-    fill = partial(_fill_distances, wide, tiles, features, distances)
-    spread(fill, (rows[start : start + PIECE_ROWS] for start in range(0, n, PIECE_ROWS)))
-    _merge_closest(distances, (1 - beta) / 2, rows, np.zeros(n, dtype=np.int64), merges)
+    n, x = len(x), plain(x)
+    tiles = tiled(x)
+    distances, merges = np.empty((n, len(tiles) * WIDTH + _STAGGER)), np.empty((n - 1, 3))
+    spread(partial(_fill_distances, x, tiles, distances), range(0, n, PIECE_ROWS))
+    _merge_closest(distances, (1 - beta) / 2, np.arange(n), np.zeros(n, dtype=np.int64), merges)
     return merges

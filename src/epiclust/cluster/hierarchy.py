@@ -8,6 +8,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import assign, cluster_means, deviations
 from epiclust.cluster.fit import RESIDUAL, Fit
 from epiclust.cluster.flexible import flexible_merges
+from epiclust.cluster.forest import find_root
 from epiclust.cluster.regions import region_merges
 from epiclust.cluster.rows import distinct_rows
 from epiclust.cluster.ward import ward_merges
@@ -82,7 +83,8 @@ def _free_merges(x: Floats, weights: Floats, place: Ints, order: Ints, linkage: 
     leaves = order[weights[order] > 0]
     weightless = order[weights[order] == 0]
     if linkage == "ward":
-        first = np.r_[True, np.diff(place[leaves]) != 0]
+        first = np.ones(len(leaves), bool)
+        first[1:] = place[leaves[1:]] != place[leaves[:-1]]
         group = np.cumsum(first) - 1
         joined = np.column_stack([leaves[first][group], leaves])[~first]
         mass, leaves = np.bincount(group, weights[leaves]), leaves[first]
@@ -104,7 +106,9 @@ def _free_merges(x: Floats, weights: Floats, place: Ints, order: Ints, linkage: 
 
         hosts = leaves[KDTree(x[leaves]).query(x[weightless])[1]]
         joined = np.vstack([joined, np.column_stack([hosts, weightless])])
-    return np.vstack([np.column_stack([joined, np.zeros(len(joined))]), _in_rows(merges, leaves)])
+    every = np.zeros((len(x) - 1, 3))
+    every[: len(joined), :2], every[len(joined) :] = joined, _in_rows(merges, leaves)
+    return every
 
 
 def _in_rows(merges: Floats, rows: Ints) -> Floats:
@@ -119,10 +123,7 @@ def _number_nodes(merges: Floats, parent: Ints, tree: Floats) -> None:
     for step in range(n - 1):
         size = 0.0
         for side in range(2):
-            node = int(merges[step, side])
-            while parent[node] != node:
-                parent[node] = parent[parent[node]]
-                node = parent[node]
+            node = find_root(parent, int(merges[step, side]))
             parent[node] = n + step
             size += 1.0 if node < n else tree[node - n, 3]
             tree[step, side] = node
@@ -141,16 +142,26 @@ def _cut(tree: Floats, k: int, order: Ints, counts: Floats, min_size: int) -> In
     """Labels after all but the last k − 1 merges, numbered as they first occur in `order`."""
     n = len(order)
     top = np.arange(2 * n - k)
-    top[tree[: n - k, :2].astype(np.int64)] = np.arange(n, 2 * n - k)[:, None]
-    while not np.array_equal(higher := top[top], top):
-        top = higher
-    nodes = top[order[counts[order] > 0]]
-    roots = nodes[np.sort(np.unique(nodes, return_index=True)[1])]
-    roots = roots[np.bincount(top[:n], counts)[roots] >= min_size]
-    if not len(roots):
+    _find_tops(tree[: n - k], top)
+    number, large = np.full(len(top), RESIDUAL), np.bincount(top[:n], counts) >= min_size
+    if not _number_in_order(top[order[counts[order] > 0]], large, number):
         raise InputError(
             f"None of the {k:,} clusters has {min_size} rows. Ask for fewer clusters, or lower `min_size`."
         )
-    number = np.full(len(top), RESIDUAL)
-    number[roots] = np.arange(len(roots))
     return number[top[:n]]
+
+
+@kernel(_nrt=False)
+def _find_tops(tree: Floats, top: Ints) -> None:
+    for step in range(len(tree) - 1, -1, -1):
+        top[int(tree[step, 0])] = top[int(tree[step, 1])] = top[len(top) - len(tree) + step]
+
+
+@kernel(_nrt=False)
+def _number_in_order(nodes: Ints, large: np.ndarray, number: Ints) -> int:
+    count = 0
+    for node in nodes:
+        if large[node] and number[node] == RESIDUAL:
+            number[node] = count
+            count += 1
+    return count

@@ -168,6 +168,11 @@ def times(typer: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def divided(typer: Any, a: Any, b: Any) -> Any:
+    return _lanewise(ir.IRBuilder.fdiv, a, b)
+
+
+@intrinsic
 def multiply_add(typer: Any, a: Any, b: Any, c: Any) -> Any:
     """a·b + c."""
     return _lanewise(_call("llvm.fmuladd"), a, b, c)

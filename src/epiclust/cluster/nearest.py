@@ -27,7 +27,7 @@ from epiclust.cluster.lanes import (
 from epiclust.compiled import kernel
 
 # Finite, so that arithmetic on unused lanes is harmless, but with an infinite square.
-_FAR_AWAY = 1e200
+FAR_AWAY = 1e200
 _DOUBLES_IN_CACHE_LINE = 8
 _TURNS_AHEAD = 4
 
@@ -38,7 +38,7 @@ def tiled(points: Floats) -> Floats:
     tiles = np.empty(((len(points) + WIDTH - 1) // WIDTH, points.shape[1], WIDTH))
     for i in range(len(tiles) * WIDTH):
         for j in range(points.shape[1]):
-            tiles[i // WIDTH, j, i % WIDTH] = points[i, j] if i < len(points) else _FAR_AWAY
+            tiles[i // WIDTH, j, i % WIDTH] = points[i, j] if i < len(points) else FAR_AWAY
     return tiles
 
 

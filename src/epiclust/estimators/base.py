@@ -8,10 +8,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from epiclust.arrays import Floats
+from epiclust.errors import InputError
 
 
 def training_rows(estimator: BaseEstimator, X: Any, sample_weight: Any) -> tuple[Floats, Floats]:
     x = validate_data(estimator, X, dtype=np.float64, order="C")
+    if sample_weight is None:
+        return x, np.ones(len(x))
     return x, _check_sample_weight(sample_weight, x, dtype=np.float64, ensure_non_negative=True)
 
 
@@ -25,3 +28,9 @@ def seed_from(random_state: Any) -> int:
     if isinstance(random_state, int | np.integer):
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def checked_count(name: str, value: Any) -> int:
+    if not isinstance(value, int | np.integer) or value < 1:
+        raise InputError(f"`{name}` is {value!r}. Give a whole number, 1 or more.")
+    return int(value)

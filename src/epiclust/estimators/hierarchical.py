@@ -1,14 +1,12 @@
 """Ward's method and flexible-beta linkage as a scikit-learn estimator."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from epiclust.arrays import Ints
 from epiclust.cluster import hierarchy
-from epiclust.estimators.base import new_rows, training_rows
+from epiclust.estimators.base import checked_count, new_rows, training_rows
 from epiclust.parallel import use_threads
 
 
@@ -19,14 +17,6 @@ class Hierarchical(ClusterMixin, BaseEstimator):
     weight and treats the others alike. Fitted: `labels_`, `cluster_centers_`, and `linkage_matrix_` in
     SciPy's form.
     """
-
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "linkage": [StrOptions({"ward", "flexible"})],
-        "beta": [Real],
-        "min_size": [Interval(Integral, 1, None, closed="left")],
-        "n_jobs": [Integral, None],
-    }
 
     def __init__(
         self,
@@ -44,12 +34,10 @@ class Hierarchical(ClusterMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        self._validate_params()
+        k, least = checked_count("n_clusters", self.n_clusters), checked_count("min_size", self.min_size)
         x, weights = training_rows(self, X, sample_weight)
         with use_threads(self.n_jobs):
-            (fit,) = hierarchy.fit(
-                x, [self.n_clusters], weights, 0, self.linkage, self.beta, min_size=self.min_size
-            ).values()
+            (fit,) = hierarchy.fit(x, [k], weights, 0, self.linkage, self.beta, min_size=least).values()
         self.labels_ = fit.labels
         self.cluster_centers_ = fit.model["centres"]
         self.linkage_matrix_ = fit.tree

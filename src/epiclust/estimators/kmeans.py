@@ -12,7 +12,7 @@ from epiclust.cluster.centres import two_nearest
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.restarts import MAX_ITER
 from epiclust.errors import InputError
-from epiclust.estimators.base import new_rows, seed_from, training_rows
+from epiclust.estimators.base import checked_count, new_rows, seed_from, training_rows
 from epiclust.parallel import use_threads
 
 
@@ -72,8 +72,8 @@ class KMeans(_CentreEstimator):
         self.n_jobs = n_jobs
 
     def _partition(self, x: Floats, weights: Floats) -> Fit:
-        k, max_iter = _count("n_clusters", self.n_clusters), _count("max_iter", self.max_iter)
-        starts = None if self.n_init == "auto" else _count("n_init", self.n_init)
+        k, max_iter = checked_count("n_clusters", self.n_clusters), checked_count("max_iter", self.max_iter)
+        starts = None if self.n_init == "auto" else checked_count("n_init", self.n_init)
         if not isinstance(self.init, str):
             centres = check_array(self.init, dtype=np.float64, input_name="init")
             if centres.shape != (k, x.shape[1]):
@@ -111,12 +111,6 @@ class FESKMeans(_CentreEstimator):
         self.n_jobs = n_jobs
 
     def _partition(self, x: Floats, weights: Floats) -> Fit:
-        k = _count("n_clusters", self.n_clusters)
-        starts = None if self.n_init == "auto" else _count("n_init", self.n_init)
+        k = checked_count("n_clusters", self.n_clusters)
+        starts = None if self.n_init == "auto" else checked_count("n_init", self.n_init)
         return fes_kmeans.fit(x, [k], weights, seed_from(self.random_state), starts, self.search, self.decay)[k]
-
-
-def _count(name: str, value: Any) -> int:
-    if not isinstance(value, int | np.integer) or value < 1:
-        raise InputError(f"`{name}` is {value!r}. Give a whole number, 1 or more.")
-    return int(value)
