@@ -51,7 +51,10 @@ def birch1():
 def greve_sets():
     from epiclust.simulate.qiu_joe import GEOMETRIES, generate
 
-    sets = [generate(geometry, np.random.default_rng([7, number])) for number, geometry in enumerate(GEOMETRIES * 4)]
+    sets = [
+        generate(geometry, np.random.default_rng([7, number]), orientation="reflected")
+        for number, geometry in enumerate(GEOMETRIES * 4)
+    ]
     return np.vstack(
         [np.column_stack([np.full(len(one.x), number), one.labels, one.x]) for number, one in enumerate(sets)]
     )

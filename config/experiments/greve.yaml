@@ -6,7 +6,14 @@ simulations:
     variables: 20
     clusters: 4
     sizes: [50, 200]
+    orientation: reflected
     methods: [gmm, kmeans, ward]
     starts: 1000
+    replicates: 10000
+    shard_size: 250
+  # Not in the paper: the same ellipsoids turned every way, so that their variables are correlated.
+  greve_turned:
+    geometries: [ellipsoids]
+    orientation: uniform
     replicates: 10000
     shard_size: 250

@@ -9,9 +9,11 @@ from scipy.spatial.distance import pdist
 from epiclust.simulate.greve import pairwise_wins, score_replicate, score_summary
 from epiclust.simulate.qiu_joe import generate
 
+FIXTURES = Path(__file__).parents[1] / "fixtures/separation"
+
 
 def test_separation_agrees_with_r():
-    theirs = np.array(json.loads((Path(__file__).parents[1] / "fixtures/separation/indices.json").read_text()))
+    theirs = np.array(json.loads((FIXTURES / "indices.json").read_text()))
     data = generate("ellipsoids", np.random.default_rng(0))
     for a, b in zip(*np.triu_indices(4, 1), strict=True):
         gap, pair = data.centres[b] - data.centres[a], data.covariances[[a, b]]
@@ -24,9 +26,19 @@ def test_separation_agrees_with_r():
     assert theirs.min(axis=1) == pytest.approx([-0.1] * 4, abs=1e-6)
 
 
+@pytest.mark.parametrize(("orientation", "alike"), [("reflected", True), ("uniform", False)])
+def test_reflected_ellipsoids_are_as_correlated_as_those_of_r(orientation, alike):
+    ours = []
+    for seed in range(100):
+        data = generate("ellipsoids", np.random.default_rng(seed), sizes=(2000, 2000), orientation=orientation)
+        ours.append(np.abs(np.corrcoef(data.x[data.labels == 0].T)[np.triu_indices(20, 1)]).mean())
+    assert (stats.ks_2samp(ours, json.loads((FIXTURES / "correlations.json").read_text())).pvalue > 0.01) == alike
+
+
+@pytest.mark.parametrize("orientation", ["uniform", "reflected"])
 @pytest.mark.parametrize("geometry", ["spheres", "cubes"])
-def test_equal_clusters_have_unit_variance_and_the_known_gap(geometry):
-    data = generate(geometry, np.random.default_rng(1), sizes=(2000, 2000))
+def test_equal_clusters_have_unit_variance_and_the_known_gap(geometry, orientation):
+    data = generate(geometry, np.random.default_rng(1), sizes=(2000, 2000), orientation=orientation)
     assert pdist(data.centres) == pytest.approx([3.207] * 6, abs=1e-3)
     assert np.cov((data.x - data.centres[data.labels]).T) == pytest.approx(np.eye(20), abs=0.06)
 

@@ -46,7 +46,7 @@ def assign_job(name: str, rows: NewRows, fittings: Mapping[str, Fitting], finder
 def simulation_job(name: str, study: Simulation, seed: int) -> Job:
     key, design = (
         f"simulation.{name}",
-        study.only("separation", "variables", "clusters", "sizes", "methods", "starts"),
+        study.only("separation", "variables", "clusters", "sizes", "orientation", "methods", "starts"),
     )
     modules = tuple(sorted({f"epiclust.cluster.{METHODS[method].module}" for method in study.methods}))
     shards = {}

@@ -34,7 +34,7 @@ class Plan:
         self.assigned = {
             name: assign_job(name, rows, self.fittings, finder) for name, rows in settings.new_rows.items()
         }
-        studies = settings.simulations or {"small": Simulation()}
+        studies = settings.simulations or {"small": Simulation(orientation="reflected")}
         self.simulations = {
             f"simulation/{name}": simulation_job(name, study, settings.seed) for name, study in studies.items()
         }

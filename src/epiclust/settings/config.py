@@ -31,6 +31,8 @@ class Simulation(Settings):
     """Clusters in each data set. Every method is told this number."""
     sizes: tuple[PositiveInt, PositiveInt] = (50, 200)
     """The range that each cluster's size is drawn from."""
+    orientation: Literal["uniform", "reflected"] = "uniform"
+    """`uniform` turns the clusters every way. `reflected` leaves them nearly along the variables, as Greve's were."""
     methods: list[Literal["gmm", "kmeans", "ward", "flexible", "fes_kmeans", "macqueen"]] = Field(
         default=["gmm", "kmeans", "ward"], min_length=2
     )

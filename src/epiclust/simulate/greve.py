@@ -25,19 +25,16 @@ def score_replicate(
     replicate: int,
     seed: int,
     *,
-    separation: float = -0.1,
-    variables: int = 20,
-    clusters: int = 4,
-    sizes: tuple[int, int] = (50, 200),
     methods: Sequence[str] = PAPERS_METHODS,
     starts: int = 1000,
+    **shape: Any,
 ) -> dict[str, float]:
-    """Each method's adjusted Rand index with the truth, given the true k; NaN if it could not be fitted."""
+    """Each method's adjusted Rand index with the truth, or NaN if it could not be fitted. `shape` is for `generate`."""
     usable = [name for name, method in METHODS.items() if method.needs == "scaled"]
     if unusable := [name for name in methods if name not in usable]:
         raise InputError(f"The simulation cannot use {listing(unusable)}. Choose from {listing(usable)}.")
     rng = np.random.default_rng([seed, replicate, *geometry.encode()])
-    data = generate(geometry, rng, separation=separation, variables=variables, clusters=clusters, sizes=sizes)
+    data = generate(geometry, rng, **shape)
     return score_methods(data.x, data.labels, int(rng.integers(2**31)), methods, starts)
 
 

@@ -31,6 +31,7 @@ def generate(
     variables: int = 20,
     clusters: int = 4,
     sizes: tuple[int, int] = (50, 200),
+    orientation: str = "uniform",
 ) -> Planted:
     """Clusters that each have the index `separation` to their nearest, and a size within `sizes`."""
     if geometry not in GEOMETRIES:
@@ -40,12 +41,13 @@ def generate(
             "A simulation needs a separation between −1 and 1, at least 1 variable and 2 clusters, "
             "and sizes as [smallest, largest]."
         )
+    orient = {"uniform": _rotations, "reflected": _reflections}[orientation]
     roots = np.tile(np.eye(variables), (clusters, 1, 1))
     if geometry == "ellipsoids":
-        roots = _rotations(rng, clusters, variables) * np.sqrt(rng.uniform(*EIGENVALUES, (clusters, 1, variables)))
+        roots = orient(rng, clusters, variables) * np.sqrt(rng.uniform(*EIGENVALUES, (clusters, 1, variables)))
     centres = _vertices(clusters, variables)
     stretch, inflation = _separate(centres, roots, (1 + separation) / (1 - separation))
-    (turn,) = _rotations(rng, 1, variables)
+    (turn,) = orient(rng, 1, variables)
     centres, roots = stretch * centres @ turn.T, turn @ roots * inflation[:, None, None]
     counts = rng.integers(*sizes, clusters, endpoint=True)
     blocks = []
@@ -60,6 +62,13 @@ def generate(
 def _rotations(rng: np.random.Generator, count: int, p: int) -> Floats:
     q, r = np.linalg.qr(rng.standard_normal((count, p, p)))
     return q * np.sign(np.diagonal(r, axis1=1, axis2=2))[:, None, :]
+
+
+def _reflections(rng: np.random.Generator, count: int, p: int) -> Floats:
+    """Each swaps the first axis with a random positive direction, and leaves the others nearly in line."""
+    direction = rng.random((count, p))
+    mirror = direction / np.linalg.norm(direction, axis=1, keepdims=True) + np.eye(p)[0]
+    return mirror[:, :, None] * mirror[:, None, :] / mirror[:, :1, None] - np.eye(p)
 
 
 def _vertices(k: int, p: int) -> Floats:

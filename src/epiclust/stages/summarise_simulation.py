@@ -17,6 +17,11 @@ from epiclust.simulate.qiu_joe import generate
 from epiclust.stages.gathering import write_plain_page
 from epiclust.stages.task import Task
 
+_ORIENTATIONS = {
+    "uniform": "The clusters are turned uniformly at random.",
+    "reflected": "The clusters lie nearly along the variables, as in Greve's study.",
+}
+
 
 def run(task: Task) -> None:
     settings, design = task.settings, task.settings["design"]
@@ -31,7 +36,7 @@ def run(task: Task) -> None:
         f"{settings['replicates']:,} data sets of each geometry, each with {design['clusters']} clusters of "
         f"{design['sizes'][0]} to {design['sizes'][1]} rows "
         f"in {design['variables']} variables, at a separation index of {design['separation']:g}. "
-        "Every method was told the number of clusters.",
+        f"{_ORIENTATIONS[design['orientation']]} Every method was told the number of clusters.",
     )
     wins, summary = (
         pd.DataFrame(
