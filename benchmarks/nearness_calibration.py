@@ -12,7 +12,7 @@ import shapely
 from scipy.spatial.distance import cdist
 
 from epiclust.cluster.procedure import Procedure
-from epiclust.spatial.nearness import compare_nearness
+from epiclust.spatial.nearness import compare_nearness, spatial_patterns
 
 METRES = "EPSG:26916"
 FEATURES, CLUSTERS, OUTLIER_SHARE, LEVEL = 4, 4, 0.03, 0.05
@@ -55,9 +55,9 @@ def draw_map(root, rng):
     return (x - x.mean(axis=0)) / x.std(axis=0)
 
 
-def rejections(x, xy, layers, rng, draws):
+def rejections(x, xy, patterns, layers, rng, draws):
     """Whether each layer is called near: by the test, and by plain permutation."""
-    rows = compare_nearness(x, xy, layers, find_outliers, int(rng.integers(2**31)), draws)
+    rows = compare_nearness(x, xy, patterns, layers, find_outliers, int(rng.integers(2**31)), draws)
     shuffled = [rng.choice(len(x), rows[0]["outliers"], replace=False) for _ in range(draws)]
     nearer = [(layers[row["layer"]][shuffled].mean(axis=1) <= row["observed"]).sum() for row in rows]
     return np.array([[row["p"] for row in rows], (np.array(nearer) + 1) / (draws + 1)]) <= LEVEL
@@ -70,6 +70,7 @@ def main():
     parser.add_argument("--draws", type=int, default=39)
     args = parser.parse_args()
     xy, layers = read_chicago(args.data_dir)
+    patterns = spatial_patterns(xy)
     print("| Fields | Maps |", " | ".join(layers), "|\n|---|---|" + "---|" * len(layers))
 
     def report(name, results):
@@ -80,13 +81,13 @@ def main():
         matrix = covariance(cdist(xy, xy))
         np.fill_diagonal(matrix, 1)
         root, rng = np.linalg.cholesky(matrix), np.random.default_rng(number)
-        report(name, [rejections(draw_map(root, rng), xy, layers, rng, args.draws) for _ in range(args.maps)])
+        report(name, [rejections(draw_map(root, rng), xy, patterns, layers, rng, args.draws) for _ in range(args.maps)])
 
     def planted(layer):
         x = draw_map(root, rng)
         rows = rng.choice(np.flatnonzero(layers[layer] < PLANTED_WITHIN), PLANTED, replace=False)
         x[rows, rng.integers(FEATURES, size=PLANTED)] += PLANTED_SHIFT
-        return rejections(x, xy, {layer: layers[layer]}, rng, args.draws)
+        return rejections(x, xy, patterns, {layer: layers[layer]}, rng, args.draws)
 
     report(
         "power: planted outliers",

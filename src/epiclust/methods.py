@@ -20,13 +20,17 @@ class Method(NamedTuple):
     choose_by: Literal["davies_bouldin", "bic"]
     options: tuple[str, ...]
     fixed_options: tuple[tuple[str, str], ...] = ()
+    # Whether a million rows take seconds, without a map.
+    scales: bool = False
 
 
 _CUTS = ("threshold", "min_size")
 METHODS = {
-    "kmeans": Method("kmeans", "k-means", "scaled", "davies_bouldin", ("starts", "search")),
-    "macqueen": Method("macqueen", "MacQueen's k-means", "scaled", "davies_bouldin", ("starts",)),
-    "fes_kmeans": Method("fes_kmeans", "FES-k-means", "scaled", "davies_bouldin", ("starts", "search", "decay")),
+    "kmeans": Method("kmeans", "k-means", "scaled", "davies_bouldin", ("starts", "search"), scales=True),
+    "macqueen": Method("macqueen", "MacQueen's k-means", "scaled", "davies_bouldin", ("starts",), scales=True),
+    "fes_kmeans": Method(
+        "fes_kmeans", "FES-k-means", "scaled", "davies_bouldin", ("starts", "search", "decay"), scales=True
+    ),
     "ward": Method("hierarchy", "Ward's method", "scaled", "davies_bouldin", _CUTS, (("linkage", "ward"),)),
     "flexible": Method(
         "hierarchy",

@@ -4,10 +4,15 @@ from sklearn import metrics
 
 from epiclust.evaluate import indices
 
+
+def silhouette(x, labels, weights):
+    return indices.silhouettes(x, [labels], weights)[0]
+
+
 ORACLES = [
     (indices.davies_bouldin, metrics.davies_bouldin_score),
     (indices.calinski_harabasz, metrics.calinski_harabasz_score),
-    (indices.silhouette, metrics.silhouette_score),
+    (silhouette, metrics.silhouette_score),
 ]
 
 
@@ -42,9 +47,9 @@ def test_undefined_without_two_clusters(index, label):
 
 def test_sampled_silhouette_is_close_and_ignores_row_order():
     x, labels = labelled(3000)
-    found = indices.silhouette(x, labels, np.ones(3000))
+    found = silhouette(x, labels, np.ones(3000))
     assert found == pytest.approx(metrics.silhouette_score(x, labels), abs=0.02)
-    assert found == indices.silhouette(x[::-1], labels[::-1], np.ones(3000))
+    assert found == silhouette(x[::-1], labels[::-1], np.ones(3000))
 
 
 @pytest.mark.parametrize(("n", "k"), [(1, 1), (5, 1), (6, 5), (200, 3), (200_000, 2)])

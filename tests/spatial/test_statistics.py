@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from epiclust.errors import InputError
 from epiclust.spatial.association import ecological_association
 from epiclust.spatial.autocorrelation import moran, smooth_rates
-from epiclust.spatial.nearness import compare_nearness, surrogate_maps
+from epiclust.spatial.nearness import compare_nearness, spatial_patterns, surrogate_maps
 from epiclust.spatial.neighbours import neighbour_pairs
 
 XY = np.random.default_rng(0).random((200, 2))
@@ -72,7 +72,7 @@ def test_association_of_unrelated_smooth_fields():
 def test_surrogates_keep_values_and_both_correlations():
     x = ROOT @ np.random.default_rng(4).normal(size=(200, 2)) @ [[1, 0.7], [0, 0.7]]
     nearest = cdist(XY, XY).argsort(axis=1)[:, 1]
-    maps = list(map(surrogate_maps(x, XY, 0, 0.07), range(30)))
+    maps = list(map(surrogate_maps(x, XY, spatial_patterns(XY)[0], 0), range(30)))
 
     def correlations(features):
         return np.corrcoef(features.T, features[nearest].T)[0]
@@ -85,7 +85,7 @@ def test_planted_outliers_are_near_their_layer_only():
     x, xy = np.random.default_rng(5).normal(size=(220, 2)), np.vstack([XY, XY[:20]])
     layers = {"road": np.abs(xy[:, 0] - 0.5), "edge": xy[:, 0]}
     x[layers["road"].argsort()[::3][:10], 0] += 8
-    road, edge = compare_nearness(x, xy, layers, lambda features: features[:, 0] > 4, 0, 99)
+    road, edge = compare_nearness(x, xy, spatial_patterns(xy), layers, lambda features: features[:, 0] > 4, 0, 99)
     assert road["p"] <= 0.05 < edge["p"]
     with pytest.raises(InputError, match="other than location"):
-        compare_nearness(x, xy, layers, None, 0, fixed=[True, True])
+        compare_nearness(x, xy, spatial_patterns(xy), layers, None, 0, fixed=[True, True])

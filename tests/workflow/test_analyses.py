@@ -1,10 +1,12 @@
 """Whole analyses of small tables, run in this process."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
-from support import NO_EVIDENCE, built, entry, planned, results_of, three_groups
+from support import NO_EVIDENCE, built, checksums, entry, planned, results_of, three_groups
 
 from epiclust import load_results
 from epiclust.errors import InputError
@@ -125,6 +127,15 @@ def test_degenerate_data_reach_a_report(tmp_path, table, settings):
 def test_impossible_analyses_are_refused(tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
         results_of(tmp_path, entry(tmp_path, **settings))
+
+
+def test_two_files_of_one_name_both_have_their_checksums_listed(tmp_path):
+    for folder, columns in (("first", ["id", "a", "b"]), ("second", ["id", "c"])):
+        (tmp_path / folder).mkdir()
+        three_groups()[columns].to_csv(tmp_path / folder / "t.csv", index=False)
+    results = results_of(tmp_path, entry(tmp_path, path=None, tables=["first/t.csv", "second/t.csv"]))
+    listed = json.loads((results / "summary.json").read_text(encoding="utf-8"))["inputs"]
+    assert sorted(listed.values()) == sorted(checksums(tmp_path, "*/t.csv").values())
 
 
 def test_a_raw_file_among_the_results_is_refused(tmp_path):

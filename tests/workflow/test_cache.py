@@ -89,6 +89,16 @@ def test_one_setting(tmp_path, study, changes, expected):
     assert rerun(jobs(tmp_path, study), jobs(tmp_path, merged(study, changes))) == expected
 
 
+def test_a_new_k_reuses_the_spatial_patterns_and_a_label_reuses_the_test(tmp_path, study):
+    study = merged(study, {"layers": {"lake": {"path": "areas.shp"}}, "evidence": {"spatial_nulls": 9}})
+    before = jobs(tmp_path, study)
+    assert "patterns places" in before.values()
+    new_k = rerun(before, jobs(tmp_path, merged(study, {"analyses": {"main": {"k": 4}}})))
+    assert new_k == SHOWN | {"cluster main", "evaluate main", "nearness main"}
+    labelled = rerun(before, jobs(tmp_path, merged(study, {"layers": {"lake": {"label": "Water"}}})))
+    assert labelled == {"map main", "map tree", "autocorrelation moran", "report results"}
+
+
 def test_the_seed_and_swapped_values(tmp_path, study):
     before = jobs(tmp_path, study)
     assert rerun(before, jobs(tmp_path, study, seed=1)) == SHOWN | FITS | {"autocorrelation moran"}

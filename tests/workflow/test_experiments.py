@@ -21,3 +21,12 @@ def test_the_timed_comparison_covers_every_method_and_share(tmp_path):
     runs = pd.read_csv(results / "tables/kmeans.csv")
     assert runs.groupby(["data", "method"])["percent"].nunique().tolist() == [10] * 6
     assert runs.query("percent == 100 and data == 'raw'")["mse_db"].min() < -6
+
+
+def test_the_timed_comparison_leaves_out_shares_too_small_for_k(tmp_path):
+    dataset = entry(tmp_path, three_groups(30), analyses={"main": {"k": [4, 5, 6]}})
+    results = built(tmp_path, planned(tmp_path, dataset).comparisons["comparison/d"])
+    percents = set(pd.read_csv(results / "tables/kmeans.csv")["percent"])
+    assert 10 not in percents
+    assert {50, 100} <= percents
+    assert "k = 5" in (results / "report.html").read_text(encoding="utf-8")

@@ -22,7 +22,7 @@ for name, stage in STAGES.items():
         resources:
             mem_mb=PLAN.resource(name, "memory"),
             runtime=PLAN.resource(name, "minutes"),
-            local_jobs=1,
+            local_jobs=available_cores() if stage.alone else 1,
         params:
             stage=name,
             instructions=PLAN.instructions(name),

@@ -57,7 +57,7 @@ def _extent(x: Floats, start: int, stop: int, feature: int) -> tuple[float, floa
 
 
 @inner
-def _partition(x: Floats, order: Ints, start: int, stop: int, axis: int, middle: float) -> int:
+def _partition(x: Floats, order: Ints, start: int, stop: int, axis: int, middle: float) -> np.int64:
     """Put the rows below `middle` first, and return where the others begin."""
     # Swapping every row costs less than a branch that cannot be predicted.
     border = np.uint64(start)

@@ -121,7 +121,7 @@ def _lloyd_starts(
     x: Floats, sketch: Sketch, weights: Floats, cumulative: Floats, k: int, max_iter: int, piece: np.ndarray
 ) -> Trial:
     """The best of plain runs. On few rows, a call from Python for each would cost a fifth of the run."""
-    best, labels = (np.inf, x[:k], np.int64(0)), np.empty(len(x), np.int64)
+    best, labels = (np.inf, x[:k], max_iter), np.empty(len(x), np.int64)
     for stream in piece:
         centres = random_centres(x, cumulative, k, stream)
         inertia, steps = descend(x, sketch, weights, centres, labels, max_iter, 0.0)

@@ -3,7 +3,7 @@
 Units are held in tiles, row by row of the map, so a neighbourhood is a run of adjacent tiles.
 """
 
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -154,7 +154,7 @@ def train_in_batches(x: Floats, weights: Floats, codebook: Floats, lattice: Latt
     """At each radius, move each unit to the mean of the rows, weighted by h from their winners."""
     blocks = spread(lambda rows: (x[rows], sketched(x[rows]), weights[rows]), row_blocks(x, len(codebook)))
     for radius in radii:
-        tallies = sum(spread(partial(_tally_winners, codebook), blocks))
+        tallies = reduce(np.add, spread(partial(_tally_winners, codebook), blocks))
         codebook = _smoothed_means(tallies, codebook, lattice, radius)
     return codebook
 

@@ -59,8 +59,8 @@ def problems_of(fitting: Fitting, report: Job, root: Path) -> list[str]:
     files = [job for job in report.lineage.values() if job.stage == "ingest"]
     problems = _failures(partial(build, job, root) for job in files)
     tables = Job(about.dataset, about.stage, about.label, about.settings, dict(fitting.tables))
-    if _failures([lambda: load_joined(task_of(tables, root))]):
-        return _unique(problems + _failures([lambda: load_joined(task_of(tables, root))]))
+    if unjoined := _failures([lambda: load_joined(task_of(tables, root))]):
+        return _unique(problems + unjoined)
     located = _failures([partial(build, fitting.locate, root)]) if fitting.locate else []
     problems = _unique(problems + located + _failures(_variable_trials(fitting, tables, root, is_located=not located)))
     problems = problems or _failures([partial(build, fitting.clean, root)])

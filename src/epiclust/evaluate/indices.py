@@ -57,13 +57,8 @@ def calinski_harabasz(x: Floats, labels: Ints, weights: Floats) -> float:
     return float(between * (weights.sum() - k) / (within * (k - 1)))
 
 
-def silhouette(x: Floats, labels: Ints, weights: Floats, seed: int = 0) -> float:
-    """The mean silhouette width, on a seeded sample of `SILHOUETTE_ROWS` rows. Larger is better."""
-    return silhouettes(x, [labels], weights, seed)[0]
-
-
 def silhouettes(x: Floats, partitions: list[Ints], weights: Floats, seed: int = 0) -> list[float]:
-    """`silhouette` for several partitions of the same rows, which share the distances."""
+    """Each partition's mean silhouette width, on one seeded sample of `SILHOUETTE_ROWS` rows. Larger is better."""
     rows = seeded_rows(x, weights, SILHOUETTE_ROWS, seed)
     points = x[rows] - x[rows].mean(axis=0)
     norms = np.einsum("ij,ij->i", points, points)

@@ -11,11 +11,11 @@ def is_small(counts: np.ndarray | int) -> np.ndarray:
     return (np.asarray(counts) > 0) & (np.asarray(counts) < SMALLEST_COUNT)
 
 
-def count_text(count: int, total: int, private: bool) -> str:
+def count_text(count: int, total: int | None, private: bool) -> str:
     """A count for a sentence, in words where it or the rest of the total is small."""
     if private and is_small(count):
         return f"fewer than {SMALLEST_COUNT}"
-    return "nearly all" if private and is_small(total - count) else f"{count:,}"
+    return "nearly all" if private and total is not None and is_small(total - count) else f"{count:,}"
 
 
 def groups_to_pool(sizes: Ints) -> np.ndarray:

@@ -12,7 +12,6 @@ from epiclust.settings.config import Simulation
 from epiclust.settings.dataset import NewRows
 
 _METHOD_MODULES = tuple(sorted({f"epiclust.cluster.{method.module}" for method in METHODS.values()}))
-_PAPERS_K = 10
 
 
 def assign_job(name: str, rows: NewRows, fittings: Mapping[str, Fitting], finder: Finder) -> Job:
@@ -78,8 +77,7 @@ def comparison_job(fitting: Fitting) -> Job:
     dataset = fitting.dataset
     first = dataset.analyses[dataset.analysis_names[0]]
     scaled = first.model_copy(update={"method": "kmeans"})
-    k = first.k[0] if len(first.k) == 1 else _PAPERS_K
-    settings = {"k": k, "seed": fitting.seed, **dataset.only("som", "synthetic", "rows")}
+    settings = {"k": first.k[len(first.k) // 2], "seed": fitting.seed, **dataset.only("som", "synthetic", "rows")}
     inputs = {"transform": fitting.transform(scaled)}
     return Job(
         f"comparison.{fitting.name}",

@@ -98,6 +98,10 @@ class Fitting:
         return self._locating(self.dataset.layers)
 
     @cached_property
+    def patterns(self) -> Job | None:
+        return self.locate and Job(self.name, "patterns", "places", {}, {"clean": self.clean, "places": self.locate})
+
+    @cached_property
     def clean(self) -> Job:
         dataset = self.dataset
         used = [*self.features, *(name for formula in dataset.filter_formulas for name in names_in(formula))]

@@ -20,6 +20,8 @@ class Stage(NamedTuple):
     minutes: tuple[int, float] = (10, 0.02)
     group: str | None = None
     local: bool = False
+    # Its timings would mean nothing with another job on the same cores.
+    alone: bool = False
 
 
 STAGES = {
@@ -33,6 +35,7 @@ STAGES = {
     "cluster": Stage(threads=SEVERAL, memory=(1500, 12), minutes=(15, 0.3)),
     "resample": Stage(threads=SEVERAL, memory=(2000, 8), minutes=(30, 0.1)),
     "evaluate": Stage(threads=SEVERAL, memory=(2000, 12), minutes=(30, 0.2)),
+    "patterns": Stage(threads=2, memory=(3000, 8)),
     "nearness": Stage(threads=SEVERAL, memory=(2000, 8), minutes=(20, 0.1)),
     "autocorrelation": Stage(memory=(2000, 8), group="present"),
     "draw": Stage(group="present"),
@@ -42,7 +45,7 @@ STAGES = {
     "assign": Stage(threads=2),
     "simulate": Stage(threads=SEVERAL, memory=(1000, 0), minutes=(10, 1)),
     "summarise_simulation": Stage(local=True),
-    "time_methods": Stage(threads=SEVERAL, memory=(1500, 12), minutes=(20, 1)),
+    "time_methods": Stage(threads=SEVERAL, memory=(1500, 12), minutes=(20, 1), alone=True),
 }
 
 

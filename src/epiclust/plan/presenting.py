@@ -39,15 +39,9 @@ def _nearness(fitting: Fitting, name: str, evaluate: Job) -> Job | None:
     fixed = [feature for feature in features if any(geography_behind([feature], fitting.variables))]
     fixed += filter(None, dataset.geometry.only("longitude", "latitude", "x", "y").values()) if dataset.geometry else []
     settings = {"layers": layers, "draws": draws, "fixed": sorted(fixed), "fence": analysis.fence}
-    inputs = {role: evaluate.inputs[role] for role in ("clean", "transform", "cluster")}
-    return Job(
-        fitting.name,
-        "nearness",
-        name,
-        settings,
-        inputs | {"evaluate": evaluate, "places": fitting.locate},
-        modules=evaluate.modules,
-    )
+    inputs: dict[str, Any] = {role: evaluate.inputs[role] for role in ("clean", "transform", "cluster")}
+    inputs |= {"evaluate": evaluate, "places": fitting.locate, "patterns": fitting.patterns}
+    return Job(fitting.name, "nearness", name, settings, inputs, modules=evaluate.modules)
 
 
 def _shareable_settings(fitting: Fitting) -> dict[str, Any]:
@@ -97,9 +91,10 @@ def report_job(fitting: Fitting) -> Job:
             key, "draw", name, settings | dataset.analyses[name].only("reference", "fence"), sources | drawn
         )
         if places:
-            tested = {"nearness": nearness} if (nearness := _nearness(fitting, name, evaluate)) else {}
+            if nearness := _nearness(fitting, name, evaluate):
+                inputs[f"nearness_{name}"] = nearness
             settings = settings | {"layers": layers, "buffer": dataset.buffer}
-            inputs[f"map_{name}"] = Job(key, "map", name, settings, sources | tested | {"places": places})
+            inputs[f"map_{name}"] = Job(key, "map", name, settings, sources | {"places": places})
     if len(names) > 1:
         sources = shared | {f"evaluate_{name}": job for name, job in evaluated.items()}
         sources |= {f"cluster_{name}": job.inputs["cluster"] for name, job in evaluated.items()}

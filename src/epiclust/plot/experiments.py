@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from epiclust.arrays import Floats, Ints
+from epiclust.methods import METHODS
 from epiclust.plot.style import INK, PALETTE, colours_of, new_figure
 
 
@@ -29,7 +30,7 @@ def score_boxes(scores: pd.DataFrame, methods: Sequence[str]) -> Figure:
     ):
         parts = axes.boxplot(
             [rows[method].dropna() for method in methods],
-            tick_labels=methods,
+            tick_labels=[METHODS[method].title.replace(" ", "\n") for method in methods],
             whis=(5, 95),
             showfliers=False,
             patch_artist=True,
@@ -39,6 +40,7 @@ def score_boxes(scores: pd.DataFrame, methods: Sequence[str]) -> Figure:
         for box, colour in zip(parts["boxes"], PALETTE, strict=False):
             box.set(facecolor=colour, linewidth=0)
         axes.set(title=str(geometry).capitalize(), ylim=(min(0, np.nanmin(scores[list(methods)])), 1.02))
+        axes.tick_params(axis="x", labelrotation=90 * (len(methods) * len(geometries) > 12))
         axes.grid(axis="y")
     figure.supylabel("Adjusted Rand index with the truth", fontsize=8.5)
     return figure
@@ -49,12 +51,13 @@ def curves(panels: Sequence[tuple[str, pd.DataFrame, str, str]], by: str, axis_l
     figure = new_figure(3.1)
     for axes, (title, table, x, y) in zip(figure.subplots(1, len(panels)), panels, strict=True):
         for number, (name, rows) in enumerate(table.groupby(by, sort=False)):
+            # Each line is thinner than the one beneath, so that all show where they coincide.
             axes.plot(
                 rows[x],
                 rows[y],
                 marker="os^"[number],
-                markersize=4,
-                linewidth=1.1,
+                markersize=(8, 4.5, 3)[number],
+                linewidth=(2.4, 1.4, 0.7)[number],
                 color=PALETTE[number],
                 label=name,
             )
@@ -64,6 +67,9 @@ def curves(panels: Sequence[tuple[str, pd.DataFrame, str, str]], by: str, axis_l
             ylabel=axis_labels[y],
             ylim=(0, None) if y == "seconds" else None,
         )
+        if y == "mse_db" and table[y].notna().any():
+            # Differences of a hundredth of a decibel would otherwise fill the panel.
+            axes.set_ylim(table[y].min() - 0.5, table[y].max() + 0.5)
         axes.grid(axis="y")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure

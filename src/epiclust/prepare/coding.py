@@ -10,6 +10,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.errors import InputError, listing
 from epiclust.limits import MAX_CATEGORIES
 from epiclust.names import code_key, find
+from epiclust.ranks import mid_ranks
 
 Code = dict[str, Any]
 _MOST_RANK_KNOTS = 20_000
@@ -76,9 +77,9 @@ def _fit_one(
     if code["transform"] == "sqrt_if_skewed":
         code["transform"] = "sqrt" if root_helps(column) else "none"
     if code["transform"] == "rank":
-        distinct, ranks = _mid_ranks(column, weights)
+        distinct, first = np.unique(column, return_index=True)
         knots = np.unique(np.linspace(0, len(distinct) - 1, _MOST_RANK_KNOTS).round().astype(int))
-        code |= {"knots": distinct[knots].tolist(), "ranks": ranks[knots].tolist()}
+        code |= {"knots": distinct[knots].tolist(), "ranks": mid_ranks(column, weights)[first[knots]].tolist()}
     changed = _transformed(column, code)
     if not np.isfinite(changed).all():
         remedy = "`sqrt` or `log1p`" if column.min() == 0 else "`rank` or `none`"
@@ -97,21 +98,14 @@ def _fit_one(
     return code | {"centre": float(centre), "scale": float(scale)}
 
 
-def _mid_ranks(column: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The distinct values, and for each the share of the weight below it plus half of its own."""
-    distinct, place = np.unique(column, return_inverse=True)
-    shares = np.bincount(place, weights) / weights.sum()
-    return distinct, np.cumsum(shares) - shares / 2
-
-
 def root_helps(column: Floats) -> bool:
     """The mode is the lowest or highest class, and the root correlates better with the ranks."""
     if column.min() < 0:
         return False
-    distinct, ranks = _mid_ranks(column, np.ones(len(column)))
-    place = np.searchsorted(distinct, column)
-    counts = np.bincount(place) if len(distinct) <= _MODE_BINS else np.histogram(column, _MODE_BINS)[0]
-    plain, rooted = (np.corrcoef(version, ranks[place])[0, 1] for version in (column, np.sqrt(column)))
+    ranks, counts = mid_ranks(column), np.unique(column, return_counts=True)[1]
+    if len(counts) > _MODE_BINS:
+        counts = np.histogram(column, _MODE_BINS)[0]
+    plain, rooted = (np.corrcoef(version, ranks)[0, 1] for version in (column, np.sqrt(column)))
     return counts.argmax() in (0, len(counts) - 1) and bool(rooted > plain + 1e-12)
 
 

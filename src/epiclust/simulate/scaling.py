@@ -26,13 +26,13 @@ _METHODS: dict[str, dict[str, Any]] = {
     "macqueen": {"starts": STARTS},
     "fes_kmeans": {"starts": STARTS, "search": False},
 }
-_REPEATS, _LONG_ENOUGH_SECONDS = 3, 0.5
+_REPEATS, _LONG_ENOUGH_SECONDS = 5, 0.3
 
 
 def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
-    """The result and the shortest time. Quick work is repeated, as one timing of it is mostly noise."""
+    """The result and the shortest time. The first run may load compiled code, and one quick run is mostly noise."""
     times: list[float] = []
-    while len(times) < _REPEATS and sum(times) < _LONG_ENOUGH_SECONDS:
+    while len(times) < 2 or (len(times) < _REPEATS and sum(times) < _LONG_ENOUGH_SECONDS):
         began = perf_counter()
         result = work()
         times.append(perf_counter() - began)
@@ -66,23 +66,24 @@ def compare_kmeans(x: Floats, k: int, seed: int, som_options: dict[str, Any] | N
 
     `seconds` runs from rows to labels, apart from the map's training, which is `som_seconds`. `mse_db` is
     10·log₁₀ of the mean squared distance from a row to its cluster's mean, or None if that is zero.
+    A share with too few distinct rows for k is left out.
     """
     shuffled = plain(x)[np.random.default_rng(seed).permutation(len(x))]
-    samples = {percent: shuffled[: len(x) * percent // 100] for percent in PERCENTS}
-    if len(samples[PERCENTS[0]]) < k:
-        raise InputError(f"{PERCENTS[0]}% of {len(x):,} rows is too few for k = {k}. Lower k.")
     compare = partial(_compare_on, k=k, seed=seed, som_options=som_options or {})
-    # An unrecorded round loads the compiled code.
-    compare(samples[PERCENTS[0]])
-    return [row | {"percent": percent} for percent, sample in samples.items() for row in compare(sample)]
+    results = []
+    for percent in PERCENTS:
+        try:
+            results += [row | {"percent": percent} for row in compare(shuffled[: max(len(x) * percent // 100, 1)])]
+        except InputError:
+            if percent == PERCENTS[-1]:
+                raise
+    return results
 
 
 def compare_som_rules(x: Floats, seed: int) -> list[dict[str, Any]]:
     """Each rule on the default map, trained afresh for each number of epochs."""
     weights, results = np.ones(len(x)), []
     for rule in RULES:
-        # A small map loads the compiled code.
-        train_som(x[:100], weights[:100], seed, rule=rule, epochs=1)
         for epochs in EPOCHS:
             som, seconds = _timed(partial(train_som, x, weights, seed, rule=rule, epochs=epochs))
             quality = describe_som(som, x, weights)

@@ -6,6 +6,7 @@ from epiclust.arrays import Floats
 from epiclust.errors import InputError
 from epiclust.evaluate.regression import standardised, two_sided
 from epiclust.evaluate.survey import critical_value
+from epiclust.ranks import mid_ranks
 
 BANDWIDTH_RADII = 2.0  # in root mean square distances from the centre
 CELLS_PER_BANDWIDTH = 20
@@ -37,7 +38,7 @@ def ecological_association(y: Floats, exposure: Floats, covariates: Floats | Non
     margin = critical_value(freedom) * np.sqrt(variance)
     return {
         "areas": len(table),
-        "spearman": float(np.corrcoef(_ranks(table[:, 2]), _ranks(table[:, 3]))[0, 1]),
+        "spearman": float(np.corrcoef(mid_ranks(table[:, 2]), mid_ranks(table[:, 3]))[0, 1]),
         "slope": float(slope),
         "low": float(slope - margin),
         "high": float(slope + margin),
@@ -45,11 +46,6 @@ def ecological_association(y: Floats, exposure: Floats, covariates: Floats | Non
         "freedom": freedom,
         "bandwidth": float(bandwidth),
     }
-
-
-def _ranks(values: Floats) -> Floats:
-    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[level]
 
 
 def _conley(lever: Floats, residuals: Floats, basis: Floats, xy: Floats) -> tuple[float, float]:

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from epiclust.arrays import Floats
+from epiclust.arrays import Floats, Singles
 from epiclust.cluster.rows import canonical_order
 from epiclust.errors import InputError
 from epiclust.parallel import spread
+from epiclust.ranks import mid_ranks
 
 FEWEST_PLACES, MOST_PLACES = 20, 5_000
 # Ranges of the correlation functions whose eigenvectors are the patterns, as shares of the map's diagonal.
@@ -23,9 +24,28 @@ FEWEST_PLACES, MOST_PLACES = 20, 5_000
 REACHES = (0.07, 0.4)
 
 
+def spatial_patterns(xy: Floats) -> Singles:
+    """Reaches × places × patterns, with the places in canonical order.
+
+    They only put a random map's values in order, so they are kept in single precision, at half the size.
+    """
+    places = xy[canonical_order(xy)] @ [1, 1j] / np.linalg.norm(np.ptp(xy, axis=0))
+
+    def patterns_at(reach: float) -> Singles:
+        # Matérn's function of smoothness 3/2, centred so that every pattern but the constant has a mean of zero.
+        apart = np.abs(places[:, None] - places) / reach
+        correlation = (1 + apart) * np.exp(-apart)
+        correlation -= correlation.mean(axis=0)
+        correlation -= correlation.mean(axis=1, keepdims=True)
+        return np.linalg.eigh(correlation)[1].astype(np.float32)
+
+    return np.array(spread(patterns_at, REACHES))
+
+
 def compare_nearness(
     x: Floats,
     xy: Floats,
+    patterns: Singles,
     layer_distances: dict[str, Floats],
     find_outliers: Callable[[Floats], np.ndarray],
     seed: int,
@@ -36,19 +56,14 @@ def compare_nearness(
 
     The keys are `layer`, `outliers`, `observed`, `null_mean`, `null_low` and `null_high` (the central 95%),
     `draws` (those that had outliers) and the one-sided `p`, all from the reach with the larger p.
-    `find_outliers` turns features (n × p) into a
-    mask of rows, and is called from several threads. Features marked in `fixed` keep their values.
+    `find_outliers` turns features (n × p) into a mask of rows, and is called from several threads. Features marked
+    in `fixed` keep their values.
     """
     free = np.ptp(x, axis=0) > 0
     if fixed is not None:
         free &= ~np.asarray(fixed, dtype=bool)
-    if not FEWEST_PLACES <= len(x) <= MOST_PLACES:
-        raise InputError(
-            f"The nearness test takes {FEWEST_PLACES} to {MOST_PLACES:,} places, not {len(x):,}. "
-            "Use areas of another size, or leave the test out."
-        )
-    if not free.any() or not np.isfinite(xy).all() or not np.ptp(xy, axis=0).any():
-        raise InputError("The nearness test needs a location for every row, and a feature other than location.")
+    if not free.any():
+        raise InputError("The nearness test needs a feature other than location that varies among the places.")
     distances = np.array(list(layer_distances.values())).reshape(-1, len(x))
 
     def mean_distances(outliers: np.ndarray) -> Floats:
@@ -68,7 +83,7 @@ def compare_nearness(
             for name, observed, values in zip(layer_distances, mean_distances(outliers), null.T, strict=True)
         ]
 
-    surrogates = spread(lambda reach: surrogate_maps(x[:, free], xy, seed, reach), REACHES)
+    surrogates = [surrogate_maps(x[:, free], xy, of_reach, seed) for of_reach in patterns]
     return [max(tests, key=lambda test: test["p"]) for tests in zip(*map(tests_against, surrogates), strict=True)]
 
 
@@ -81,32 +96,20 @@ def _against(observed: float, null: Floats) -> dict[str, Any]:
     return {"observed": float(observed), "draws": len(null), **dict(named)}
 
 
-def surrogate_maps(x: Floats, xy: Floats, seed: int, reach: float) -> Callable[[int], Floats]:
-    """A function from a draw's number to new features (n × p).
+def surrogate_maps(x: Floats, xy: Floats, patterns: Singles, seed: int) -> Callable[[int], Floats]:
+    """A function from a draw's number to new features (n × p), by the patterns of one reach.
 
     Each keeps its values, and approximately its spatial autocorrelation and its correlation with the others.
     """
     order = canonical_order(np.column_stack([xy, x]))
-    places = xy[order] @ [1, 1j] / np.linalg.norm(np.ptp(xy, axis=0))
-    # Matérn's function of smoothness 3/2, centred so that every pattern but the constant has a mean of zero.
-    apart = np.abs(places[:, None] - places) / reach
-    correlation = (1 + apart) * np.exp(-apart)
-    correlation -= correlation.mean(axis=0)
-    correlation -= correlation.mean(axis=1, keepdims=True)
-    patterns = np.linalg.eigh(correlation)[1]
-    amounts = patterns.T @ np.column_stack([_normal_scores(column) for column in x[order].T])
+    scores = ndtri(np.column_stack([mid_ranks(column) for column in x[order].T]))
+    amounts = patterns.T @ (scores - scores.mean(axis=0)).astype(np.float32)
     values = np.sort(x, axis=0)
 
     def surrogate(draw: int) -> Floats:
-        signs = np.random.default_rng([seed, draw]).choice([-1.0, 1.0], (len(x), 1))
+        signs = np.random.default_rng([seed, draw]).choice(np.array([-1, 1], np.float32), (len(x), 1))
         features = np.empty_like(values)
         np.put_along_axis(features, order[np.argsort(patterns @ (signs * amounts), axis=0)], values, axis=0)
         return features
 
     return surrogate
-
-
-def _normal_scores(values: Floats) -> Floats:
-    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    scores = ndtri((np.cumsum(counts) - counts / 2) / len(values))[level]
-    return scores - scores.mean()

@@ -15,6 +15,7 @@ from epiclust.evaluate.indices import adjusted_rand
 from epiclust.evaluate.outliers import Outliers, drivers, find_outliers, numbers_by_size
 from epiclust.evaluate.refit import Sample, working_sample
 from epiclust.evaluate.sensitivity import sensitivity
+from epiclust.methods import METHODS
 from epiclust.names import find
 from epiclust.prepare.coding import apply_coding, fit_coding
 from epiclust.read.models import write_model
@@ -28,6 +29,7 @@ _OTHER_CODINGS = {
     "risk flags": {"scale": "risk"},
 }
 _MOST_LEFT_OUT = 40
+_MOST_UNTRAINED = 10_000
 
 
 def run(task: Task) -> None:
@@ -85,7 +87,7 @@ def run(task: Task) -> None:
 
 def _has_untrained(procedure: Procedure, sample: Sample) -> bool:
     """A map is how trees and mixtures reach data too large for them, so those are refitted on small data only."""
-    return procedure.som is not None and (procedure.method.endswith(("kmeans", "macqueen")) or len(sample.x) <= 10_000)
+    return procedure.som is not None and (METHODS[procedure.method].scales or len(sample.x) <= _MOST_UNTRAINED)
 
 
 def _coded(values: Floats, sample: Sample, coding: dict[str, Any], changes: dict[str, Any]) -> Floats:

@@ -42,7 +42,6 @@ def run(task: Task) -> None:
             if not (target.private and flagged.sum() < SMALLEST_COUNT):
                 surroundings.layer_distances(task, target, places, flagged)
                 surroundings.buffer(view, target, analysis, places, flagged)
-        surroundings.nearness(task, exhibits)
     return exhibits.close()
 
 

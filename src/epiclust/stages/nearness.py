@@ -20,8 +20,11 @@ def run(task: Task) -> None:
     settings, sample, places = task.settings, load_sample(task), load_analysed_places(task)
     (procedure, fits), evaluation = load_fits(task), task.read("evaluate", "evaluation")
     k, placed = evaluation["evidence"]["k"], places.placed
+    if not task.load("evaluate", "partition")["outliers"][placed].any():
+        return task.write("nearness", None)
     fixed = np.array([find(name, settings["fixed"]) is not None for name in evaluation["features"]])[sample.blocks]
-    if not FEWEST_PLACES <= placed.sum() <= MOST_PLACES or fixed.all():
+    patterns = task.load("patterns", "patterns").get("patterns")
+    if patterns is None or fixed.all():
         reason = f"it takes {FEWEST_PLACES} to {MOST_PLACES:,} places, and a feature that is not measured on the map"
         return task.write("nearness", {"tests": [], "skipped": reason})
     redrawn = replace(procedure, ks=(k,), options=procedure.options | fits[k].resample_options)
@@ -40,5 +43,5 @@ def run(task: Task) -> None:
 
     xy = places.xy[placed]
     to_layers = {name: distances(shapely.points(xy), places.layers[name]) for name in settings["layers"]}
-    tests = compare_nearness(observed, xy, to_layers, outliers_of, procedure.seed, settings["draws"], fixed)
+    tests = compare_nearness(observed, xy, patterns, to_layers, outliers_of, procedure.seed, settings["draws"], fixed)
     return task.write("nearness", {"tests": tests, "skipped": None})

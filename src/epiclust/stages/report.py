@@ -1,6 +1,8 @@
 """Everything that results/<dataset> holds."""
 
 import shutil
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
@@ -8,7 +10,9 @@ import pandas as pd
 from epiclust.evaluate.privacy import count_text
 from epiclust.evaluate.verdict import FEWEST_NULLS
 from epiclust.report.csv_files import write_csv
+from epiclust.report.exhibits import Exhibits
 from epiclust.report.methods_text import method_title, methods_text
+from epiclust.report.nearness_section import nearness_table
 from epiclust.report.page import write_page
 from epiclust.report.wording import VERDICTS, in_words
 from epiclust.stages.gathering import gather
@@ -43,6 +47,8 @@ def run(task: Task) -> None:
     roles = [f"{stage}_{name}" for name in names for stage in ("draw", "map")]
     roles = [role for role in (*roles[:2], "describe", "compare", "autocorrelation", *roles[2:]) if role in task.inputs]
     contents = dict(zip(roles, gather(map(task.inputs.__getitem__, roles), task.output).values(), strict=True))
+    for name in names:
+        contents.get(f"map_{name}", []).extend(_nearness(task, name))
     everything = [item for items in contents.values() for item in items]
     analyses = [_analysis(task, name, contents[f"draw_{name}"] + contents.get(f"map_{name}", [])) for name in names]
     files = [task.read(role, "table") for role in sorted(task.inputs) if role.startswith("file_")]
@@ -62,8 +68,9 @@ def run(task: Task) -> None:
         for one in analyses
     }
     summary |= task.read("compare", "contents")["facts"] if "compare" in task.inputs else {}
-    inputs = dict(sorted(pair for file in files for pair in file["sha256"].items()))
-    task.write("summary", summary | {"settings": dataset, "inputs": inputs, "versions": settings["versions"]})
+    task.write(
+        "summary", summary | {"settings": dataset, "inputs": _checksums(files), "versions": settings["versions"]}
+    )
     made = {item["name"].rpartition(".")[2] for item in everything if "name" in item}
     methods, references = methods_text(dataset, cleaned["flow"], analyses, made, settings["versions"]["epiclust"])
     write_page(
@@ -85,6 +92,22 @@ def run(task: Task) -> None:
         methods=methods,
         references=references,
     )
+
+
+def _nearness(task: Task, name: str) -> list[dict[str, Any]]:
+    """Tabulated here, so that the maps need not wait for the test."""
+    exhibits = Exhibits(task.output, name, task.settings["dataset"]["synthetic"])
+    if f"nearness_{name}" in task.inputs and (result := task.read(f"nearness_{name}", "nearness")):
+        nearness_table(exhibits, result, task.settings["layers"])
+    return exhibits.items
+
+
+def _checksums(files: list[dict[str, Any]]) -> dict[str, str]:
+    """By file name. Different files of one name, from different folders, are numbered."""
+    listed: dict[str, str] = {}
+    for name, same in groupby(sorted({pair for file in files for pair in file["sha256"].items()}), itemgetter(0)):
+        listed |= {name + f" ({number})" * (number > 1): pair[1] for number, pair in enumerate(same, 1)}
+    return listed
 
 
 def _sections(items: list[dict[str, Any]], titles: dict[str, str]) -> list[dict[str, Any]]:
@@ -133,7 +156,7 @@ def _notes(task: Task, files: list[dict[str, Any]], places: Any, rows: int, priv
     unmatched = unmatched_ids(task).groupby(["file", "problem"], sort=False).size()
     if len(unmatched):
         counts = [
-            f"{count_text(count, 10**9, private)} {problem.replace('this file', file)}"
+            f"{count_text(count, None, private)} {problem.replace('this file', file)}"
             for (file, problem), count in unmatched.items()
         ]
         notes.append(f"Ids on one side of a join only: {'; '.join(counts)}. unmatched.csv lists them.")

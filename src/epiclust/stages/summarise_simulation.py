@@ -10,17 +10,12 @@ from epiclust.evaluate.agreement import match_clusters
 from epiclust.evaluate.indices import adjusted_rand
 from epiclust.methods import METHODS
 from epiclust.plot import experiments as plots
+from epiclust.report import simulation_section
 from epiclust.report.exhibits import Exhibits
-from epiclust.report.wording import interval
 from epiclust.simulate.greve import pairwise_wins, score_summary
 from epiclust.simulate.qiu_joe import generate
 from epiclust.stages.gathering import write_plain_page
 from epiclust.stages.task import Task
-
-_ORIENTATIONS = {
-    "uniform": "The clusters are turned uniformly at random.",
-    "reflected": "The clusters lie nearly along the variables, as in Greve's study.",
-}
 
 
 def run(task: Task) -> None:
@@ -31,13 +26,7 @@ def run(task: Task) -> None:
         geometry: shards[shards["geometry"] == geometry].sort_values("replicate") for geometry in settings["geometries"]
     }
     scores = pd.concat(by_geometry.values())
-    exhibits.text(
-        "study",
-        f"{settings['replicates']:,} data sets of each geometry, each with {design['clusters']} clusters of "
-        f"{design['sizes'][0]} to {design['sizes'][1]} rows "
-        f"in {design['variables']} variables, at a separation index of {design['separation']:g}. "
-        f"{_ORIENTATIONS[design['orientation']]} Every method was told the number of clusters.",
-    )
+    simulation_section.description(exhibits, settings["replicates"], design)
     wins, summary = (
         pd.DataFrame(
             [
@@ -48,27 +37,11 @@ def run(task: Task) -> None:
         )
         for table in (pairwise_wins, score_summary)
     )
-    shown = wins[["geometry", "method", "against"]].rename(columns=str.capitalize)
-    for outcome in ("wins", "ties", "losses"):
-        shown[outcome.capitalize()] = [
-            interval(*100 * row, unit="%") for row in wins[[outcome, f"{outcome}_low", f"{outcome}_high"]].to_numpy()
-        ]
-    exhibits.table(
-        "study",
-        "wins",
-        wins,
-        "How often one method is nearer the truth than another",
-        "Shares of the data sets, with 95% Monte Carlo intervals.",
-        shown,
-    )
-    exhibits.table(
-        "study",
-        "ari",
-        summary,
-        "Adjusted Rand index with the truth",
-        "The mean with its 95% Monte Carlo interval, and percentiles.",
-    )
+    simulation_section.wins(exhibits, wins)
+    simulation_section.scores(exhibits, summary)
     exhibits.table(None, "scores", scores)
+    _unequal_clusters(exhibits, methods, settings["seed"])
+    _geometries(exhibits, settings["geometries"], settings["seed"])
     exhibits.figure(
         "study",
         "ari",
@@ -76,12 +49,11 @@ def run(task: Task) -> None:
         "Agreement with the truth",
         "Boxes span the quartiles, and whiskers the 5th to the 95th percentile.",
     )
-    _illustrations(exhibits, settings["geometries"], methods, settings["seed"])
     exhibits.close()
     write_plain_page(task.output, f"Simulation: {task.dataset.partition('.')[2]}", synthetic=True)
 
 
-def _illustrations(exhibits: Exhibits, geometries: list[str], methods: list[str], seed: int) -> None:
+def _geometries(exhibits: Exhibits, geometries: list[str], seed: int) -> None:
     rng = np.random.default_rng(seed)
     drawn = {geometry.capitalize(): generate(geometry, rng, separation=0.05, variables=2) for geometry in geometries}
     figure = plots.labelled_planes({title: (data.x, data.labels) for title, data in drawn.items()})
@@ -92,6 +64,10 @@ def _illustrations(exhibits: Exhibits, geometries: list[str], methods: list[str]
         "The geometries",
         "Illustrations in two variables, at a separation index of 0.05.",
     )
+
+
+def _unequal_clusters(exhibits: Exhibits, methods: list[str], seed: int) -> None:
+    rng = np.random.default_rng(seed)
     shapes: list[Any] = [
         ((0, 0), [[9, 0], [0, 0.15]], 200),
         ((-1.5, 2.6), [[0.25, 0], [0, 0.25]], 80),

@@ -8,7 +8,7 @@ import pandas as pd
 from epiclust.evaluate.privacy import SMALLEST_COUNT, is_small
 from epiclust.evaluate.profiles import ESTIMATES, profile, shareable
 from epiclust.report.exhibits import Exhibits
-from epiclust.report.wording import HIDDEN, HIDDEN_NOTE, in_words, interval, number, p_value
+from epiclust.report.wording import HIDDEN, HIDDEN_NOTE, number
 from epiclust.spatial.geography import Geography, distances
 from epiclust.stages.task import Task
 from epiclust.stages.view import Analysis, View
@@ -147,40 +147,4 @@ def buffer(view: View, exhibits: Exhibits, analysis: Analysis, places: Geography
         f"Within {radius:,.0f} m of an outlier, against the rest",
         caption + HIDDEN_NOTE * bool(table["suppressed"].any()),
         shown,
-    )
-
-
-def nearness(task: Task, exhibits: Exhibits) -> None:
-    if "nearness" not in task.inputs:
-        return None
-    result, layers = task.read("nearness", "nearness"), task.settings["layers"]
-    if result["skipped"]:
-        return exhibits.text("maps", f"Whether outliers lie near the layers was not tested: {result['skipped']}.")
-    table = pd.DataFrame(result["tests"])
-    untested = [layer["label"] for name, layer in layers.items() if name not in set(table["layer"])]
-    shown = pd.DataFrame(
-        {
-            "Layer": [layers[name]["label"] for name in table["layer"]],
-            "Outliers' mean distance (m)": table["observed"],
-        }
-    )
-    shown["By chance (95% range)"] = [
-        interval(row.null_mean, row.null_low, row.null_high) for row in table.itertuples()
-    ]
-    shown["p"] = table["p"].map(p_value)
-    caption = (
-        f"From the centre of each place. Chance is {table['draws'].max()} random maps (the less favourable of "
-        "two kinds) with the same spatial "
-        "autocorrelation, each clustered and searched "
-        "for outliers in the same way. p is one-sided, and not adjusted for the number of layers."
-    )
-    caption += f" Not tested, as a feature measures the distance to it: {in_words(untested)}." * bool(untested)
-    return exhibits.table(
-        "maps",
-        "outlier_nearness",
-        table,
-        "Do the outliers lie nearer than chance?",
-        caption,
-        shown,
-        (table["p"] <= 0.05).tolist(),
     )
