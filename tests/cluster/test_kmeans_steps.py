@@ -43,7 +43,9 @@ def test_assign_gives_ties_to_the_lowest_centre(rng, count, features, k):
 
 
 @pytest.mark.parametrize(("features", "k"), [(1, 1), (2, 7), (16, 40), (300, 4)])
-@pytest.mark.parametrize("kind", ["normal", "ties", "near ties", "skewed", "offset", "huge", "tiny"])
+@pytest.mark.parametrize(
+    "kind", ["normal", "ties", "near ties", "skewed", "offset", "huge", "tiny", "overflowing", "underflowing"]
+)
 def test_the_single_precision_screen_gives_the_labels_of_double_precision(rng, features, k, kind):
     x = rng.normal(size=(2001, features))
     x = {
@@ -52,8 +54,10 @@ def test_the_single_precision_screen_gives_the_labels_of_double_precision(rng, f
         "near ties": np.rint(x) + 1e-8 * x,
         "skewed": np.exp(10 * x),
         "offset": x + 1e4 * (x[:, :1] > 0),
-        "huge": x * 1e19,
-        "tiny": x * 1e-22,
+        "huge": x * 1e150,
+        "tiny": x * 1e-150,
+        "overflowing": x * np.where(np.arange(2001) % 32 == 3, 1e19, 1)[:, None],
+        "underflowing": x * np.where(np.arange(2001) > 1900, 1, 1e-22)[:, None],
     }[kind]
     sketch, points = sketched(x), x[:k].copy()
     room = room_for(sketch, points)
@@ -82,7 +86,7 @@ def test_tiles_bounds_and_filtering_reach_the_same_centres(rng):
     x, weights = rng.normal(size=(3001, 3)), rng.random(3001)
     bounded = lloyd.converge(x, weights, x[:9], 300)
     dense, labels = x[:9].copy(), np.empty(len(x), np.int64)
-    lloyd.descend(x, sketched(x), weights, dense, labels, 300, 0.0)
+    lloyd.descend(x, sketched(x), weights, dense, labels, 300)
     filtered, _ = kdtree.filtered_steps(kdtree.build_forest(x, weights), x[:9], 300)
     assert np.array_equal(labels, bounded.labels)
     assert np.allclose([dense, filtered], bounded.centres, rtol=0, atol=1e-12)
@@ -110,7 +114,7 @@ def test_empty_clusters_are_refilled(rng):
     start = np.array([[0.0, 0.0], [0.0, 0.0], [50.0, 50.0], [90.0, 90.0]])
     assert set(kmeans.fit_from(x, start, np.ones(100), max_iter=1).labels) == {0, 1, 2, 3}
     labels = np.empty(100, np.int64)
-    lloyd.descend(x, sketched(x), np.ones(100), start, labels, 1, 0.0)
+    lloyd.descend(x, sketched(x), np.ones(100), start, labels, 1)
     assert set(labels) == {0, 1, 2, 3}
 
 

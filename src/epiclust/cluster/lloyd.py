@@ -1,6 +1,6 @@
 """Lloyd's algorithm, in two forms that give the same labels.
 
-`descend` measures every row at every step, from a sketch made once. That is quickest for the many short runs on
+`settle` measures every row at every step, from a sketch made once. That is quickest for the many short runs on
 few rows that restarts and the search make. `converge` measures only the rows that may have changed cluster.
 
 A row's `slack` is its lead (the distance to the second centre less that to the first) plus its cluster's
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epiclust.arrays import Floats, Ints
+from epiclust.arrays import Floats, Ints, Singles
 from epiclust.cluster.centres import COUNT, ERROR, WEIGHT, cluster_tallies, tally
 from epiclust.cluster.lanes import (
     STRIP,
@@ -149,16 +149,26 @@ def _refill(x: Floats, centres: Floats, labels: Ints, tallies: Floats) -> bool:
 
 
 @kernel
-def descend(
-    x: Floats, sketch: Sketch, weights: Floats, centres: Floats, labels: Ints, max_iter: int, tolerance: float
-) -> tuple[float, int]:
-    """One run on one thread, in place, until a step gains at most `tolerance`: the inertia and the steps."""
-    tallies, drift = np.zeros((len(centres), x.shape[1] + 3)), np.zeros(len(centres))
+def settle(
+    x: Floats,
+    sketch: Sketch,
+    weights: Floats,
+    centres: Floats,
+    labels: Ints,
+    tallies: Floats,
+    max_iter: int,
+    tolerance: float,
+) -> tuple[Singles, int]:
+    """Go on from `labels` and their `tallies`, in place, until a step gains at most `tolerance`.
+
+    A row labelled −1 is in no tally yet. Returns the rows' leads, as `Room` has them, and the steps.
+    """
+    room, drift = room_for(sketch, centres), np.zeros(len(centres))
     # The labels again, as lanes.
-    held, room = np.zeros(len(sketch.squares), np.float32), room_for(sketch, centres)
+    held = np.zeros(len(sketch.squares), np.float32)
     for i in range(len(x)):
-        labels[i], held[i] = -1, -1.0
-    steps, gain, moved = 0, np.inf, 0
+        held[i] = labels[i]
+    steps, gain, moved = 0, np.inf, 1
     while True:
         screen(x, sketch, centres, room)
         for tile in range(len(sketch.tiles)):
@@ -174,8 +184,19 @@ def descend(
         if _refill(x, centres, labels, tallies):
             continue
         if not moved or gain <= tolerance or steps == max_iter:
-            return tally(x, weights, centres, labels, tallies), steps
+            return room.leads, steps
         steps, gain, moved = steps + 1, move_centres(centres, drift, tallies), 0
+
+
+@kernel
+def descend(
+    x: Floats, sketch: Sketch, weights: Floats, centres: Floats, labels: Ints, max_iter: int
+) -> tuple[float, int]:
+    """One run on one thread, in place: the inertia and the steps."""
+    tallies = np.zeros((len(centres), x.shape[1] + 3))
+    labels.fill(-1)
+    _, steps = settle(x, sketch, weights, centres, labels, tallies, max_iter, 0.0)
+    return tally(x, weights, centres, labels, tallies), steps
 
 
 def converge(x: Floats, weights: Floats, start: Floats, max_iter: int) -> Partition:

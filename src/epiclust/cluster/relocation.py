@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from epiclust.arrays import Floats, Ints
+from epiclust.arrays import Floats, Ints, Singles
+from epiclust.cluster.centres import ERROR, tally
 from epiclust.cluster.draws import copy_row, uniform
-from epiclust.cluster.lanes import inner, square
-from epiclust.cluster.lloyd import descend
+from epiclust.cluster.lanes import inner
+from epiclust.cluster.lloyd import descend, settle
 from epiclust.cluster.nearest import find_nearest
 from epiclust.cluster.sketch import Sketch
 from epiclust.compiled import kernel
@@ -26,66 +27,89 @@ def _least(values: Floats) -> int:
     return least
 
 
-@kernel
-def _with_more(x: Floats, weights: Floats, centres: Floats, labels: Ints, extra: int, stream: np.ndarray) -> Floats:
-    """The centres, and one more in each of the worst clusters, on a row drawn by its part in the error."""
-    k = len(centres)
-    grown, fit, errors = np.empty((k + extra, x.shape[1])), np.zeros(k), np.empty(len(x))
-    for i in range(len(x)):
-        errors[i] = weights[i] * square(x, i, centres, labels[i])
-        fit[labels[i]] -= errors[i]
-    for centre in range(k):
-        copy_row(centres, centre, grown, centre)
-    for added in range(k, k + extra):
-        worst, row = _least(fit), 0
-        remaining = -fit[worst] * uniform(stream)
-        for i in range(len(x)):
-            if labels[i] == worst and remaining >= 0:
-                row, remaining = i, remaining - errors[i]
-        copy_row(x, row, grown, added)
-        fit[worst] = np.inf
-    return grown
+@inner(fastmath={"contract", "reassoc"})
+def _square(a: Floats, i: int, b: Floats, j: int) -> float:
+    """A squared distance, summed in whatever order is quickest."""
+    result = 0.0
+    for feature in range(a.shape[1]):
+        offset = a[i, feature] - b[j, feature]
+        result += offset * offset
+    return result
 
 
 @kernel
-def _with_fewer(x: Floats, weights: Floats, centres: Floats, labels: Ints, k: int) -> Floats:
-    """The k centres left when those that would be missed least are dropped."""
-    first, second, use = np.empty(len(x)), np.empty(len(x)), np.zeros(len(centres))
-    find_nearest(x, centres, labels, first, second)
+def _add_centres(
+    x: Floats, weights: Floats, centres: Floats, labels: Ints, tallies: Floats, k: int, stream: np.ndarray
+) -> None:
+    """Put each centre after the first k in one of the worst clusters, on a row drawn by its part in the error."""
+    fit, remaining, added_to = np.empty(k), np.full(k, -1.0), np.empty(k, np.int64)
+    for label in range(k):
+        fit[label] = -tallies[label, ERROR]
+    for added in range(k, len(centres)):
+        worst = _least(fit)
+        remaining[worst], added_to[worst], fit[worst] = -fit[worst] * uniform(stream), added, np.inf
+        copy_row(centres, worst, centres, added)
+    drawn = np.full(k, -1)
     for i in range(len(x)):
-        use[labels[i]] += weights[i] * (second[i] - first[i])
-    left, gaps = centres.copy(), np.empty(len(centres))
+        if remaining[labels[i]] >= 0:
+            remaining[labels[i]] -= weights[i] * _square(x, i, centres, labels[i])
+            drawn[labels[i]] = i
+    for label in range(k):
+        if drawn[label] >= 0:
+            copy_row(x, drawn[label], centres, added_to[label])
+
+
+@kernel
+def _drop_centres(weights: Floats, leads: Singles, centres: Floats, labels: Ints, tallies: Floats, k: int) -> None:
+    """Leave in the first k places the centres that would be missed most. The others' rows get the label −1."""
+    use, gaps, origin = np.zeros(len(centres)), np.empty(len(centres)), np.arange(len(centres))
+    for i in range(len(labels)):
+        use[labels[i]] += weights[i] * leads[i]
     for last in range(len(centres) - 1, k - 1, -1):
         dropped = _least(use[: last + 1])
         for centre in range(last + 1):
-            gaps[centre] = square(left, centre, left, dropped) if centre != dropped else np.inf
+            gaps[centre] = _square(centres, centre, centres, dropped) if centre != dropped else np.inf
         # Two centres that share a cluster each look useless, but one of them must stay.
         use[_least(gaps[: last + 1])] = np.inf
-        use[dropped] = use[last]
-        copy_row(left, last, left, dropped)
-    return left[:k]
+        use[dropped], origin[dropped] = use[last], origin[last]
+        copy_row(centres, last, centres, dropped)
+        copy_row(tallies, last, tallies, dropped)
+    renumbered = np.full(len(centres), -1)
+    for centre in range(k):
+        renumbered[origin[centre]] = centre
+    for i in range(len(labels)):
+        labels[i] = renumbered[labels[i]]
 
 
 @kernel
-def relocate(x: Floats, sketch: Sketch, weights: Floats, centres: Floats, max_iter: int, stream: np.ndarray) -> Floats:
+def relocate(x: Floats, sketch: Sketch, weights: Floats, start: Floats, max_iter: int, stream: np.ndarray) -> Floats:
     """Better centres, by the idea of breathing k-means.
 
     Add centres where the error is greatest, settle, drop as many where they are least use, and settle again.
     Each trial that fails to improve on the best moves one centre fewer.
     """
-    k, labels = len(centres), np.empty(len(x), np.int64)
-    least, _ = descend(x, sketch, weights, centres, labels, np.int64(1), 0.0)
-    least, _ = descend(x, sketch, weights, centres, labels, max_iter, least * _ROUGH)
-    best, moving = centres, min(_MOST_MOVED, k, len(x) - k)
+    k, labels = len(start), np.full(len(x), -1)
+    moving = min(_MOST_MOVED, k, len(x) - k)
+    centres, tallies = np.empty((k + moving, x.shape[1])), np.zeros((k + moving, x.shape[1] + 3))
+    for centre in range(k):
+        copy_row(start, centre, centres, centre)
+    least = 0.0
+    for steps in (1, max_iter):
+        settle(x, sketch, weights, centres[:k], labels, tallies, steps, least * _ROUGH)
+        least = tally(x, weights, centres, labels, tallies)
+    best = centres[:k].copy()
     while moving > 0:
-        grown = _with_more(x, weights, centres, labels, moving, stream)
-        descend(x, sketch, weights, grown, labels, max_iter, least * _ROUGH)
-        centres = _with_fewer(x, weights, grown, labels, k)
-        inertia, _ = descend(x, sketch, weights, centres, labels, max_iter, least * _ROUGH)
+        grown = centres[: k + moving]
+        _add_centres(x, weights, grown, labels, tallies, k, stream)
+        leads, _ = settle(x, sketch, weights, grown, labels, tallies, max_iter, least * _ROUGH)
+        _drop_centres(weights, leads, grown, labels, tallies, k)
+        settle(x, sketch, weights, centres[:k], labels, tallies, max_iter, least * _ROUGH)
+        # This also clears the spare tallies for the next trial.
+        inertia = tally(x, weights, centres, labels, tallies)
         if not inertia < least * (1 - _WORTHWHILE):
             moving -= 1
         if inertia < least:
-            best, least = centres, inertia
+            best, least = centres[:k].copy(), inertia
     return best
 
 
@@ -99,10 +123,7 @@ def _sweep(x: Floats, weights: Floats, rows: Ints, centres: Floats, totals: Floa
             continue
         new, least = old, np.inf
         for label in range(len(centres)):
-            cost = 0.0
-            for j in range(x.shape[1]):
-                offset = x[row, j] - centres[label, j]
-                cost += offset * offset
+            cost = _square(x, row, centres, label)
             # Staying is favoured by more than the rounding error, or a tied row would go to and fro.
             cost *= totals[label] / (totals[label] + (-weight if label == old else weight))
             cost *= 1 - 1e-10 if label == old else 1.0
@@ -124,7 +145,7 @@ def transfer_rows(x: Floats, sketch: Sketch, weights: Floats, centres: Floats, m
     """Improve `centres` in place until no single row gains by moving, and return the inertia."""
     labels, nearest = np.empty(len(x), np.int64), np.empty(len(x), np.int64)
     first, second = np.empty(len(x)), np.empty(len(x))
-    descend(x, sketch, weights, centres, labels, max_iter, 0.0)
+    descend(x, sketch, weights, centres, labels, max_iter)
     totals = np.bincount(labels, weights, len(centres))
     inertia = np.inf
     for _ in range(max_iter):

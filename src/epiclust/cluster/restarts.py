@@ -124,7 +124,7 @@ def _lloyd_starts(
     best, labels = (np.inf, x[:k], max_iter), np.empty(len(x), np.int64)
     for stream in piece:
         centres = random_centres(x, cumulative, k, stream)
-        inertia, steps = descend(x, sketch, weights, centres, labels, max_iter, 0.0)
+        inertia, steps = descend(x, sketch, weights, centres, labels, max_iter)
         if inertia < best[0]:
             best = inertia, centres, steps
     return best
@@ -159,5 +159,5 @@ def _plain_start(
     if sketch is None:
         partition = converge(x, weights, centres, strategy.max_iter - steps)
         return partition.inertia, partition.centres, steps + partition.iterations
-    inertia, more = descend(x, sketch, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps, 0.0)
+    inertia, more = descend(x, sketch, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps)
     return inertia, centres, steps + more

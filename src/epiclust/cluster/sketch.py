@@ -33,17 +33,22 @@ _ROWS_FOR_ORIGIN = 64
 
 
 class Sketch(NamedTuple):
-    """The rows' offsets from `origin`, as tiles × features × `WIDTH`, and their squared lengths."""
+    """The rows' offsets from `origin` times `scale`, as tiles × features × `WIDTH`, and their squared lengths."""
 
     origin: Floats
+    scale: float
     tiles: Singles
     squares: Singles
 
 
 class Room(NamedTuple):
-    """The `labels` that `screen` finds, padded to whole tiles, and the arrays that it works in."""
+    """What `screen` finds, padded to whole tiles, and the arrays that it works in.
+
+    `leads` are roughly in proportion to each row's squared distance to its second centre less that to its first.
+    """
 
     labels: Singles
+    leads: Singles
     terms: Singles
     doubtful: Ints
     tile: Floats
@@ -51,22 +56,27 @@ class Room(NamedTuple):
 
 @kernel
 def sketched(x: Floats) -> Sketch:
-    """Any origin gives the same labels. One among the rows leaves the fewest in doubt."""
+    """Any origin and scale give the same labels. Those of a few typical rows leave the fewest in doubt."""
     features, step, origin = x.shape[1], len(x) // _ROWS_FOR_ORIGIN + 1, np.zeros(x.shape[1])
     for i in range(0, len(x), step):
         for j in range(features):
             origin[j] += x[i, j] / ((len(x) + step - 1) // step)
+    reach = 0.0
+    for i in range(0, len(x), step):
+        for j in range(features):
+            reach = max(reach, abs(x[i, j] - origin[j]))
+    scale = 1 / reach if reach else 1.0
     tiles = np.zeros(((len(x) + WIDTH - 1) // WIDTH, features, WIDTH), np.float32)
     squares = np.empty(len(tiles) * WIDTH, np.float32)
     for tile in range(len(tiles)):
         lengths = filled(np.float32(0))
         for j in range(features):
             for lane in range(np.uint64(min(WIDTH, len(x) - tile * WIDTH))):
-                tiles[tile, j, lane] = x[np.uint64(tile * WIDTH) + lane, j] - origin[j]
+                tiles[tile, j, lane] = (x[np.uint64(tile * WIDTH) + lane, j] - origin[j]) * scale
             offsets = load(tiles, (tile * features + j) * WIDTH)
             lengths = multiply_add(offsets, offsets, lengths)
         store(squares, tile * WIDTH, lengths)
-    return Sketch(origin, tiles, squares)
+    return Sketch(origin, scale, tiles, squares)
 
 
 @kernel
@@ -75,17 +85,18 @@ def room_for(sketch: Sketch, centres: Floats) -> Room:
     # Centres are scored in pairs. A spare one scores infinity.
     terms = np.zeros((k + k % 2, features + 1), np.float32)
     terms[-1, features] = np.inf
-    return Room(np.empty(padded, np.float32), terms, np.empty(padded, np.int64), np.empty((features + 1, WIDTH)))
+    labels, leads = np.empty(padded, np.float32), np.empty(padded, np.float32)
+    return Room(labels, leads, terms, np.empty(padded, np.int64), np.empty((features + 2, WIDTH)))
 
 
 @inner
-def _write_terms(centres: Floats, origin: Floats, terms: Singles) -> float:
+def _write_terms(centres: Floats, origin: Floats, scale: float, terms: Singles) -> float:
     """Each centre's −c and then ‖c‖²/2. Returns the largest ‖c‖²."""
     largest = _LEAST_SQUARE
     for centre in range(len(centres)):
         square = 0.0
         for j in range(len(origin)):
-            offset = origin[j] - centres[centre, j]
+            offset = (origin[j] - centres[centre, j]) * scale
             terms[centre, j] = offset
             square += offset * offset
         terms[centre, len(origin)], largest = square / 2, max(largest, square)
@@ -95,9 +106,9 @@ def _write_terms(centres: Floats, origin: Floats, terms: Singles) -> float:
 @kernel(_nrt=False)
 def screen(x: Floats, sketch: Sketch, centres: Floats, room: Room) -> None:
     """Fill `room.labels` with each row's nearest centre; of equals, the first."""
-    labels, terms, doubtful, tile = room
+    labels, leads, terms, doubtful, tile = room
     features, count = x.shape[1], 0
-    largest = _write_terms(centres, sketch.origin, terms)
+    largest = _write_terms(centres, sketch.origin, sketch.scale, terms)
     for start in range(0, len(x), WIDTH):
         standings = filled(np.float32(0)), filled(np.float32(np.inf)), filled(np.float32(np.inf))
         for centre in range(0, len(terms), 2):
@@ -109,15 +120,19 @@ def screen(x: Floats, sketch: Sketch, centres: Floats, room: Room) -> None:
             standings = admit(admit(standings, one, centre), other, centre + 1)
         label, first, second = standings
         store(labels, start, label)
+        store(leads, start, minus(second, first))
         # Rounding moves a score by under (features + 3)·ε/2·(‖x‖²/2 + ‖c‖²). Overflow makes the margin infinite.
         margin = times(plus(load(sketch.squares, start), largest), (features + 4) * _EPSILON)
-        close = not_above(minus(second, first), margin)
+        close = not_above(load(leads, start), margin)
         while close:
             doubtful[count] = start + lowest_bit(close)
             count += doubtful[count] < len(x)
             close &= close - 1
     for start in range(0, count, WIDTH):
         gather(x, doubtful, start, count, tile)
-        store(tile, features * WIDTH, scan(tile, centres, len(centres))[0])
+        nearest, least, next_least = scan(tile, centres, len(centres))
+        store(tile, features * WIDTH, nearest)
+        store(tile, (features + 1) * WIDTH, times(times(minus(next_least, least), sketch.scale), sketch.scale / 2))
         for lane in range(min(WIDTH, count - start)):
-            labels[doubtful[start + lane]] = tile[features, lane]
+            row = doubtful[start + lane]
+            labels[row], leads[row] = tile[features, lane], tile[features + 1, lane]
