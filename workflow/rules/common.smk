@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import sys
@@ -8,12 +9,12 @@ from epiclust.machine import available_cores
 from epiclust.plan.jobs import INTERMEDIATE, STAGES
 from epiclust.plan.workflow import Plan
 
+# What has been imported lives as long as the run, and searching it for garbage would slow the planning.
+gc.freeze()
+
 # Jobs use the Python that planned them. As a parameter, its path would rerun them all when it moved.
 os.environ.update(EPICLUST_PYTHON=sys.executable)
-RUN = (
-    '"$EPICLUST_PYTHON" -P -m epiclust.stages '
-    "{params.stage} {params.instructions:q} {threads} {log:q} {output.main:q} {input:q}"
-)
+RUN = '"$EPICLUST_PYTHON" -P -m epiclust.stages {params.instructions:q} {threads} {log:q} {output.main:q} {input:q}'
 
 try:
     PLAN = Plan(
@@ -29,6 +30,11 @@ workflow.register_resource("local_jobs", available_cores())
 
 resource_scopes:
     local_jobs="local",
+
+
+def untracked(function):
+    """A parameter that Snakemake takes to follow from the output. It imports pandas to compare any other kind."""
+    return lambda wildcards, output: function(wildcards)
 
 
 def one_of(names):

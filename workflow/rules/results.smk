@@ -13,8 +13,7 @@ rule download:
     resources:
         mem_mb=300,
     params:
-        stage=lambda wildcards: "download",
-        instructions=PLAN.fetching,
+        instructions=untracked(PLAN.fetching),
     shell:
         RUN
 
@@ -41,8 +40,7 @@ use rule download as publish with:
     wildcard_constraints:
         name=one_of(PLAN.reports),
     params:
-        stage="publish",
-        instructions=lambda wildcards: PLAN.publishing(wildcards.name),
+        instructions=untracked(lambda wildcards: PLAN.publishing(wildcards.name)),
 
 
 use rule publish as publish_new_rows with:
@@ -71,5 +69,4 @@ use rule download as index with:
     log:
         "logs/index.log",
     params:
-        stage="index",
-        instructions=lambda wildcards: PLAN.indexing(),
+        instructions=untracked(lambda wildcards: PLAN.indexing()),

@@ -24,8 +24,7 @@ for name, stage in STAGES.items():
             runtime=PLAN.resource(name, "minutes"),
             local_jobs=available_cores() if stage.alone else 1,
         params:
-            stage=name,
-            instructions=PLAN.instructions(name),
+            instructions=untracked(PLAN.instructions(name)),
         message:
             f"{{wildcards.dataset}}: {name} {{wildcards.job}}"
         shell:

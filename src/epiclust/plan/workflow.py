@@ -72,6 +72,7 @@ class Plan:
         def write(wildcards: Any) -> str:
             job = self.job(stage, wildcards)
             content = {
+                "stage": stage,
                 "dataset": job.dataset,
                 "label": job.label,
                 "settings": job.settings,
@@ -86,6 +87,7 @@ class Plan:
         """Instructions that list the jobs to keep when a folder of results is published."""
         job = self.finals[name]
         content = {
+            "stage": "publish",
             "dataset": job.dataset,
             "label": "",
             "settings": {"keep": sorted(self._names[job.dataset])},
@@ -95,13 +97,14 @@ class Plan:
 
     def indexing(self) -> str:
         names = list(self.reports)
-        content = {"dataset": "index", "label": "", "settings": {}, "roles": names}
+        content = {"stage": "index", "dataset": "index", "label": "", "settings": {}, "roles": names}
         return _note(f"_index/{digest(names)}.json", content)
 
     def fetching(self, wildcards: Any) -> str:
         download = self.downloads[wildcards.key]
         users = sorted({job.dataset for job in self.jobs.values() if download in job.inputs.values()})
         content = {
+            "stage": "download",
             "dataset": ", ".join(users),
             "label": "",
             "settings": {"url": download.url, "sha256": download.sha256},

@@ -1,4 +1,4 @@
-"""Runs one job: `python -m epiclust.stages STAGE INSTRUCTIONS THREADS LOG OUTPUT [INPUT ...]`."""
+"""Runs one job: `python -m epiclust.stages INSTRUCTIONS THREADS LOG OUTPUT [INPUT ...]`."""
 
 import json
 import os
@@ -18,11 +18,11 @@ USER_ERROR = 2
 _FITTING_STAGES = ("cluster", "resample", "evaluate", "nearness", "draw", "map")
 
 
-def main(stage: str, instructions: str, threads: str, log: str, output: str, *inputs: str) -> int:
+def main(instructions: str, threads: str, log: str, output: str, *inputs: str) -> int:
     # The package spreads its own work. Threads in BLAS would compete with it, and could change rounding.
     os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"), "1"))
     told = json.loads(Path(instructions).read_text(encoding="utf-8"))
-    sources = dict(zip(told["roles"], map(Path, inputs), strict=True))
+    stage, sources = told["stage"], dict(zip(told["roles"], map(Path, inputs), strict=True))
     task = Task(told["dataset"], told["settings"], sources, Path(output), told.get("files", {}))
     subject = f"dataset '{task.dataset}'" + (f", analysis '{told['label']}'" if stage in _FITTING_STAGES else "")
     status, start = 0, time.perf_counter()
