@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import adjusted_rand_score
 
-from epiclust.evaluate.agreement import consensus, match_clusters
-from epiclust.evaluate.indices import adjusted_rand, overlap
+from epiclust.evaluate.agreement import adjusted_rand, consensus, match_clusters, overlap
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -41,3 +41,11 @@ def test_residual_rows():
     assert labels.tolist() == [0, 0, 0, 1, 1, -1]
     assert confidence.tolist() == [1, 1, 0.5, 1, 1, 0]
     assert consensus([np.full(3, -1)] * 2, 2)[0].tolist() == [-1] * 3
+
+
+@pytest.mark.parametrize(("n", "k"), [(1, 1), (5, 1), (6, 5), (200, 3), (200_000, 2)])
+def test_adjusted_rand_agrees_with_scikit_learn(n, k):
+    rng = np.random.default_rng(n)
+    a = rng.integers(k, size=n) - 1
+    b = np.where(rng.random(n) < 0.6, a, rng.integers(k, size=n))
+    assert adjusted_rand(a, b) == pytest.approx(adjusted_rand_score(a, b))

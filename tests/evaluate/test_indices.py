@@ -50,11 +50,3 @@ def test_sampled_silhouette_is_close_and_ignores_row_order():
     found = silhouette(x, labels, np.ones(3000))
     assert found == pytest.approx(metrics.silhouette_score(x, labels), abs=0.02)
     assert found == silhouette(x[::-1], labels[::-1], np.ones(3000))
-
-
-@pytest.mark.parametrize(("n", "k"), [(1, 1), (5, 1), (6, 5), (200, 3), (200_000, 2)])
-def test_adjusted_rand_agrees_with_scikit_learn(n, k):
-    rng = np.random.default_rng(n)
-    a = rng.integers(k, size=n) - 1
-    b = np.where(rng.random(n) < 0.6, a, rng.integers(k, size=n))
-    assert indices.adjusted_rand(a, b) == pytest.approx(metrics.adjusted_rand_score(a, b))

@@ -13,6 +13,8 @@ for name, stage in STAGES.items():
             main=directory(f"{INTERMEDIATE}/{{dataset,[^/]+}}/{name}/{{job,[^/]+}}"),
         log:
             f"logs/{{dataset}}/{name}/{{job}}.log",
+        # Jobs of one thread go first, since those of several can take up whatever cores are left idle.
+        priority: int(stage.threads == 1)
         group:
             stage.group
         localrule: stage.local

@@ -9,25 +9,6 @@ from epiclust.cluster.rows import canonical_order
 SILHOUETTE_ROWS = 2000
 
 
-def overlap(a: Ints, b: Ints, weights: Floats | None = None) -> Floats:
-    """The cross table of two labellings. Row and column 0 are the residual group; label j is at j + 1."""
-    shape = (int(a.max()) + 2, int(b.max()) + 2)
-    cells = np.bincount((a + 1) * shape[1] + b + 1, weights, minlength=shape[0] * shape[1])
-    return cells.reshape(shape).astype(np.float64)
-
-
-def adjusted_rand(a: Ints, b: Ints) -> float:
-    """Hubert and Arabie's index. The residual rows count as one group."""
-    table = overlap(np.unique(a, return_inverse=True)[1], np.unique(b, return_inverse=True)[1])
-    both, in_a, in_b, pairs = (
-        float(np.sum(counts * (counts - 1))) for counts in (table, table.sum(1), table.sum(0), table.sum())
-    )
-    if both == in_a == in_b:
-        return 1.0
-    expected = in_a * in_b / pairs
-    return (both - expected) / ((in_a + in_b) / 2 - expected)
-
-
 def davies_bouldin(x: Floats, labels: Ints, weights: Floats) -> float:
     """The mean, over clusters, of the worst ratio of scatter to separation. Smaller is better."""
     x, labels, weights = _clustered(x, labels, weights)

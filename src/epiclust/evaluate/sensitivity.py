@@ -9,7 +9,7 @@ import numpy as np
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.procedure import Procedure
-from epiclust.evaluate.indices import adjusted_rand
+from epiclust.evaluate.agreement import adjusted_rand
 from epiclust.evaluate.refit import Sample, refit, working_sample
 from epiclust.methods import METHODS
 from epiclust.parallel import spread

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.evaluate.indices import overlap
+from epiclust.evaluate.agreement import overlap
 
 DISSOLVED = 0.5
 

@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.procedure import Procedure
 from epiclust.errors import InputError, listing
-from epiclust.evaluate.indices import adjusted_rand
+from epiclust.evaluate.agreement import adjusted_rand
 from epiclust.evaluate.survey import Design, estimate_means
 from epiclust.methods import METHODS
 from epiclust.simulate.qiu_joe import generate

@@ -1,5 +1,6 @@
 """Runs one job: `python -m epiclust.stages INSTRUCTIONS THREADS LOG OUTPUT [INPUT ...]`."""
 
+import gc
 import json
 import os
 import resource
@@ -15,12 +16,15 @@ from epiclust.parallel import use_threads
 from epiclust.stages.task import Task
 
 USER_ERROR = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _FITTING_STAGES = ("cluster", "resample", "evaluate", "nearness", "draw", "map")
 
 
 def main(instructions: str, threads: str, log: str, output: str, *inputs: str) -> int:
     # The package spreads its own work. Threads in BLAS would compete with it, and could change rounding.
     os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"), "1"))
+    # Nearly all that a job makes, its imports above all, lasts until it ends.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     told = json.loads(Path(instructions).read_text(encoding="utf-8"))
     stage, sources = told["stage"], dict(zip(told["roles"], map(Path, inputs), strict=True))
     task = Task(told["dataset"], told["settings"], sources, Path(output), told.get("files", {}))

@@ -5,8 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from epiclust.evaluate.agreement import consensus
-from epiclust.evaluate.indices import adjusted_rand
+from epiclust.evaluate.agreement import adjusted_rand, consensus
 from epiclust.evaluate.privacy import count_text
 from epiclust.evaluate.profiles import profile
 from epiclust.plot import clusters as plots

@@ -9,9 +9,8 @@ from epiclust.arrays import Floats
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.procedure import Procedure
 from epiclust.errors import InputError
-from epiclust.evaluate.agreement import match_clusters
+from epiclust.evaluate.agreement import adjusted_rand, match_clusters
 from epiclust.evaluate.evidence import resample, weigh
-from epiclust.evaluate.indices import adjusted_rand
 from epiclust.evaluate.outliers import Outliers, drivers, find_outliers, numbers_by_size
 from epiclust.evaluate.refit import Sample, working_sample
 from epiclust.evaluate.sensitivity import sensitivity

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from epiclust.cluster.procedure import Procedure
-from epiclust.evaluate.agreement import match_clusters
-from epiclust.evaluate.indices import adjusted_rand
+from epiclust.evaluate.agreement import adjusted_rand, match_clusters
 from epiclust.methods import METHODS
 from epiclust.plot import experiments as plots
 from epiclust.report import simulation_section
