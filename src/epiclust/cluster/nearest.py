@@ -42,6 +42,14 @@ def tiled(points: Floats) -> Floats:
     return tiles
 
 
+def aligned(values: Floats) -> Floats:
+    """A copy that starts on a cache line, so that no strip of lanes lies across two."""
+    spare = np.empty(values.size + _DOUBLES_IN_CACHE_LINE)
+    start = -spare.ctypes.data // spare.itemsize % _DOUBLES_IN_CACHE_LINE
+    spare[start : start + values.size] = values.ravel()
+    return spare[start : start + values.size].reshape(values.shape)
+
+
 def untiled(tiles: Floats, count: int) -> Floats:
     return tiles.transpose(0, 2, 1).reshape(-1, tiles.shape[1])[:count].copy()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from epiclust.arrays import Floats
 from epiclust.cluster.draws import pass_length, shuffled_pass, streams
-from epiclust.cluster.nearest import tiled, untiled
+from epiclust.cluster.nearest import aligned, tiled, untiled
 from epiclust.cluster.rows import weighted_rows
 from epiclust.cluster.som_grid import ROW_SPACING, default_shape, linear_start, principal_axes, unit_positions
 from epiclust.cluster.som_rules import STEPS_IN_STAGE, Lattice, present_rows, train_in_batches
@@ -94,8 +94,8 @@ def _train_online(
 ) -> Floats:
     length, stream = pass_length(weights), streams(1, seed)[0]
     steps = epochs * length if epochs else ceil(_STEPS_FOR_UNIT * len(codebook) / length) * length
-    tiles = tiled(codebook)
-    memory = np.zeros((2, *tiles.shape))
+    tiles = aligned(tiled(codebook))
+    memory = aligned(np.zeros((2, *tiles.shape)))
     for done in range(0, steps, length):
         progress = (done + np.arange(0, length, STEPS_IN_STAGE)) / steps
         radii, rates = _radii(lattice[:2], final_radius, progress), np.interp(progress, _PHASES, _RATES)
