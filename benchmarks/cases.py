@@ -24,6 +24,8 @@ class Case:
     higher_is_better: bool = False
     tolerance: float = 1e-3
     target: float = 1
+    # Peers that may stop at a worse fit. Their times and fits are shown, and set no ratio.
+    cheaper: tuple = ()
 
 
 def blobs(rows, columns, clusters, apart=1.0):
@@ -99,6 +101,13 @@ def our_mixture(ks, x, **options):
 
     model = GaussianMixture(list(ks), random_state=0, **options).fit(x)
     return lambda: model.bic_
+
+
+def full_mixture(tolerance, x):
+    from sklearn.mixture import GaussianMixture
+
+    model = GaussianMixture(3, tol=tolerance, random_state=0).fit(x)
+    return lambda: -model.bic(x)
 
 
 def our_tree(linkage, x):
@@ -249,7 +258,9 @@ def _shape(data, k, ours="KMeans", **options):
         {
             OURS: centres_by(f"epiclust.{ours}", k, **options),
             "scikit-learn": centres_by("sklearn.cluster.KMeans", k, n_init=10, **options),
+            "its one start": centres_by("sklearn.cluster.KMeans", k, **options),
         },
+        cheaper=("its one start",),
         tolerance=5e-3,
     )
 
@@ -310,6 +321,24 @@ CASES = {
     "Untuned: k-means, float32": _shape(lambda: blobs(50_000, 30, 8, 0.5).astype(np.float32), 8),
     "Untuned: Ward, 200 × 5": _ward(partial(blobs, 200, 5, 3)),
     "Untuned: Ward, 5,000 × 200": _ward(partial(blobs, 5000, 200, 5, 0.2)),
+    "Untuned: Ward, flags with duplicates": Case(
+        partial(flags, 10_000, 8),
+        {OURS: partial(our_tree, "ward"), "scipy": partial(ward_by, "scipy.cluster.hierarchy", "linkage")},
+        "top height",
+        tolerance=0.05,
+    ),
+    "Untuned: one full mixture, 5,000 × 200": Case(
+        partial(blobs, 5000, 200, 3, 0.2),
+        {
+            OURS: partial(our_mixture, [3], models=["VVV"], n_init=1),
+            "scikit-learn": partial(full_mixture, 1e-6),
+            "its default tolerance": partial(full_mixture, 1e-3),
+        },
+        "BIC",
+        True,
+        1e-5,
+        cheaper=("its default tolerance",),
+    ),
     "Untuned: mixtures, 200 × 5": _mixtures(partial(blobs, 200, 5, 3, 2), range(2, 7)),
     "Untuned: mixtures, 5,000 × 200, k = 3": _mixtures(partial(blobs, 5000, 200, 3, 0.2), [3]),
 }

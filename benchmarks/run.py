@@ -47,6 +47,13 @@ def measure(case, name, scratch):
     return None if status else (*json.loads(printed.splitlines()[-1]), usage.ru_maxrss / 1024)
 
 
+def described(name, result, is_cheaper):
+    if not result:
+        return f"{name} did not run"
+    seconds, fit, memory = result
+    return f"({name} {seconds:.3g} s, fit {fit:.7g})" if is_cheaper else f"{name} {seconds:.3g} s, {memory:.0f} MB"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a regular expression for the rows to run")
@@ -63,7 +70,8 @@ def main():
             continue
         with tempfile.TemporaryDirectory() as scratch:
             results = {name: measure(title, name, Path(scratch)) for name in case.contenders}
-        ours, peers = results.pop(OURS), {name: result for name, result in results.items() if result}
+        ours = results.pop(OURS)
+        peers = {name: result for name, result in results.items() if result and name not in case.cheaper}
         if not (ours and peers):
             print(f"| {title} | did not run | | | | |", flush=True)
             continue
@@ -71,11 +79,8 @@ def main():
         best = max((fit for _, fit, _ in peers.values()), key=lambda fit: sign * fit)
         as_good = sign * (ours[1] - best) >= -case.tolerance * abs(best)
         ratio = min(seconds for seconds, _, _ in peers.values()) / ours[0]
-        listed = "; ".join(
-            f"{name} {result[0]:.3g} s, {result[2]:.0f} MB" if result else f"{name} did not run"
-            for name, result in results.items()
-        )
-        fit = f"{case.fit} {ours[1]:.6g}, {best:.6g}" + ("" if as_good else " (**worse**)")
+        listed = "; ".join(described(name, result, name in case.cheaper) for name, result in results.items())
+        fit = f"{case.fit} {ours[1]:.7g}, {best:.7g}" + ("" if as_good else " (**worse**)")
         print(
             (
                 f"| {title} | {ours[0]:.3g} s, {ours[2]:.0f} MB | {listed} | {ratio:.1f}× | "

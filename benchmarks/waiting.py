@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import shapely
 import yaml
-from cases import blobs
+from cases import blobs, flags
 
 from epiclust.bundle import BUNDLE, EXAMPLES
 from epiclust.report.geopackage import write_shapes
@@ -46,6 +46,11 @@ def table(folder, x, **columns):
     frame = pd.DataFrame(x.round(4)).add_prefix("v")
     frame.assign(id=np.arange(len(x)), **columns).to_csv(folder / "t.csv", index=False)
     return {"path": "t.csv", "id": "id", "features": list(frame)}
+
+
+def print_costs(folder):
+    costs = {path.parent.name: path.read_text().partition(" in ")[2] for path in folder.glob("logs/d/*/*.log")}
+    print("  ", *(f"{stage} {cost.strip()};" for stage, cost in sorted(costs.items())), file=sys.stderr)
 
 
 def default_run(scratch, first_time=False):
@@ -109,8 +114,40 @@ def many_rows(scratch):
         }
         seconds, memory = snakemake(folder, {"datasets": {"d": dataset}})
         yield f"A CSV of {rows:,} × 16 with coordinates, to the report", seconds, memory
-        costs = {path.parent.name: path.read_text().partition(" in ")[2] for path in folder.glob("logs/d/*/*.log")}
-        print("  ", *(f"{stage} {cost.strip()};" for stage, cost in sorted(costs.items())), file=sys.stderr)
+        print_costs(folder)
+
+
+# What a job would run without epiclust: the same coded rows, weights and values of k.
+PEER_JOBS = {
+    "kmeans": "from sklearn.cluster import KMeans\nfor k in ks: KMeans(k, n_init=10).fit(x, sample_weight=weights)",
+    "ward": "from scipy.cluster.hierarchy import fcluster, linkage\n"
+    "tree = linkage(x, 'ward')\nfor k in ks: fcluster(tree, k, 'maxclust')",
+}
+
+
+def untuned_shapes(scratch):
+    """Each shape to its report, and then its clustering job alone, beside a peer's process."""
+    several, weights = [2, 3, 4, 5, 6], np.random.default_rng(0).lognormal(size=30_000)
+    shapes = {
+        "200 × 5": (blobs(200, 5, 3), "kmeans", several, {}),
+        "200 × 5, Ward": (blobs(200, 5, 3), "ward", several, {}),
+        "5,000 × 200": (blobs(5000, 200, 5, 0.2), "kmeans", several, {}),
+        "5,000 × 200, Ward": (blobs(5000, 200, 5, 0.2), "ward", several, {}),
+        "20,000 × 8, k = 50": (blobs(20_000, 8, 50, 2), "kmeans", [50], {}),
+        "100,000 × 8 flags": (flags(100_000, 8), "kmeans", several, {}),
+        "30,000 × 10, weighted": (blobs(30_000, 10, 5), "kmeans", several, {"w": weights}),
+    }
+    for number, (title, (x, method, ks, columns)) in enumerate(shapes.items()):
+        folder = scratch / f"shape_{number}"
+        dataset = table(folder, x, **columns) | {"analyses": {"main": {"method": method, "k": ks}}}
+        whole = snakemake(folder, {"datasets": {"d": dataset | ({"survey": {"weight": "w"}} if columns else {})}})
+        print_costs(folder)
+        (told,), (coded,) = (folder.glob(f"intermediate/d/{part}/*") for part in ("instructions/cluster", "transform"))
+        job = ["-m", "epiclust.stages", told, "8", scratch / "log", scratch / "fits", coded]
+        loading = f"import numpy\nstored = numpy.load({str(coded / 'matrix.npz')!r})\n"
+        script = f"{loading}x, weights, ks = stored['x'], stored['weights'], {ks}\n{PEER_JOBS[method]}"
+        ours, peer = (min(timed([sys.executable, *words])[0] for _ in range(3)) for words in (job, ["-c", script]))
+        yield f"{title}: the clustering job takes {ours:.2f} s, and its peer {peer:.2f} s ({peer / ours:.1f}×)", *whole
 
 
 def imputation(scratch):
@@ -146,7 +183,7 @@ def main():
     only = parser.parse_args().only
     print("| Run | Seconds | Largest process, MB |\n|---|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
-        for run in (first_run, default_run, many_datasets, evidence, many_rows, imputation, polygons):
+        for run in (first_run, default_run, many_datasets, evidence, untuned_shapes, many_rows, imputation, polygons):
             for title, seconds, memory in run(Path(scratch)) if re.search(only, run.__name__) else ():
                 print(f"| {title} | {seconds:.1f} | {memory:,.0f} |", flush=True)
 

@@ -97,7 +97,7 @@ class Sample:
         left, right = self.designs[is_diagonal(name)].pairs.T
         # A square's coefficient is −½ over the variance of its feature given the others.
         log_variances = -np.log(-run.coefficients[:, -len(left) :][:, (left == right) & (left > 0)])
-        usual = np.average(log_variances, axis=0, weights=run.sums[:, 0])
+        usual = run.sums[:, 0] @ log_variances / self.total
         return bool((log_variances[few] - usual).min() < np.log(_THIN))
 
     @cached_property
