@@ -16,12 +16,15 @@ def data_dir():
 
 @pytest.fixture
 def browse():
-    """Opens a file in headless Chromium. The test fails on any console error, dialog or network request."""
+    """Opens a file in headless Chromium. The test fails on any console error, dialog or network request.
+
+    Requests that start with `mocked` are allowed, and are answered in the browser with a blank image.
+    """
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("Chromium is not on the PATH")
     from playwright.sync_api import sync_playwright
 
-    troubles = []
+    troubles, allowed = [], ["file:", "data:"]
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
         page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
@@ -29,10 +32,14 @@ def browse():
         page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
         page.on(
             "request",
-            lambda request: request.url.startswith(("file:", "data:")) or troubles.append(request.url),
+            lambda request: request.url.startswith(tuple(allowed)) or troubles.append(request.url),
         )
 
-        def open_file(path):
+        def open_file(path, mocked=None):
+            if mocked:
+                allowed.append(mocked)
+                blank = '<svg xmlns="http://www.w3.org/2000/svg"/>'
+                page.route(f"{mocked}**", lambda route: route.fulfill(body=blank, content_type="image/svg+xml"))
             page.goto(path.as_uri())
             return page
 

@@ -28,14 +28,20 @@ _KINDS = {
 _MOST_CHANGES = 36
 
 
+def indices_to_draw(by_k: pd.DataFrame) -> list[str]:
+    """The gap and stability have standards of their own. The others only compare one k with another."""
+    return [name for name in (_INDICES if len(by_k) > 1 else ("observed", "stability")) if by_k[name].notna().any()]
+
+
 def indices_by_k(by_k: pd.DataFrame, chosen: int) -> Figure:
-    shown = [name for name in _INDICES if by_k[name].notna().any()]
+    shown = indices_to_draw(by_k)
     lines = 2 if len(shown) > 3 else 1
     figure = new_figure(2.1 * lines)
     ks = by_k["k"]
     for place, name in enumerate(shown, 1):
-        axes = figure.add_subplot(lines, 3, place)
-        axes.axvspan(chosen - 0.25, chosen + 0.25, color="#f6e7bd", linewidth=0)
+        axes = figure.add_subplot(lines, min(max(len(shown), 2), 3), place)
+        if len(ks) > 1:
+            axes.axvspan(chosen - 0.25, chosen + 0.25, color="#f6e7bd", linewidth=0)
         if name == "observed":
             axes.vlines(ks, by_k["null_low"], by_k["null_high"], color="#b4bbc4", linewidth=7)
         if name == "stability":

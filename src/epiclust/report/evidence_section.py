@@ -51,29 +51,29 @@ def by_k(exhibits: Exhibits, evidence: Mapping[str, Any]) -> None:
     if "p" in shown:
         shown["p"] = table["p"].map(p_value)
     exhibits.text("evidence", evidence["reason"])
-    if len(shown.columns) > 1:
+    several = len(table) > 1
+    if plots.indices_to_draw(table):
         caption = (
-            "The shaded column is the chosen k. The gap says how far, in standard errors, the rows thin out "
-            "between the closest two clusters. "
+            "The gap says how far, in standard errors, the rows thin out between the closest two clusters. "
             f"Grey bars show its range in {evidence['nulls']} data sets with the same spread, skew and "
-            "correlation but no clusters. "
-            "The other indices always favour some k, even in noise."
+            "correlation but no clusters."
         )
+        caption += " The other indices always favour some k, even in noise. The shaded k is the chosen one." * several
         exhibits.figure(
             "evidence",
             "evidence",
             plots.indices_by_k(table, evidence["k"]),
-            "The evidence at each k",
+            "The evidence" + " at each k" * several,
             caption,
         )
     exhibits.table(
         "evidence",
         "evidence",
         table,
-        "The same, in figures",
-        "The highlighted row is the chosen k.",
+        "The evidence, in figures",
+        "The highlighted row is the chosen k." * several,
         shown,
-        (table["k"] == evidence["k"]).tolist(),
+        (table["k"] == evidence["k"]).tolist() if several else (),
     )
 
 
