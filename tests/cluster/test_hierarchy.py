@@ -169,3 +169,11 @@ def unweighted(estimator):
 @parametrize_with_checks([Hierarchical(), Hierarchical(linkage="flexible")], expected_failed_checks=unweighted)
 def test_estimator(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("linkage", ["ward", "flexible"])
+def test_distances_that_overflow_are_refused(linkage):
+    x = np.random.default_rng(0).normal(size=(50, 2))
+    x[3, 0] = 1e160
+    with pytest.raises(InputError, match="Scale the features"):
+        Hierarchical(linkage=linkage).fit(x)

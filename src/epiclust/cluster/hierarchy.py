@@ -1,6 +1,7 @@
 """Agglomerative clustering: one tree, cut by the number of clusters or by height."""
 
 from collections.abc import Sequence
+from numbers import Real
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from epiclust.cluster.fit import RESIDUAL, Fit
 from epiclust.cluster.flexible import flexible_merges
 from epiclust.cluster.forest import find_root
 from epiclust.cluster.regions import region_merges
-from epiclust.cluster.rows import distinct_rows
+from epiclust.cluster.rows import TOO_FAR_APART, distinct_rows
 from epiclust.cluster.ward import ward_merges
 from epiclust.compiled import kernel
 from epiclust.errors import InputError
@@ -42,6 +43,9 @@ def fit(
     _check_options(linkage, beta, neighbours, len(x))
     if not weights.any():
         raise InputError("Every weight is zero. Give at least one row a positive weight.")
+    reach = float(x.max()) - float(x.min())
+    if not reach * reach * x.shape[1] * max(float(weights.sum()), 1) < np.inf:
+        raise InputError(TOO_FAR_APART)
     place = distinct_rows(x, weights)[2]
     if tie_seed is not None:
         place = np.random.default_rng(tie_seed).permutation(place.max() + 1)[place]
@@ -70,8 +74,8 @@ def fit(
 def _check_options(linkage: str, beta: float, neighbours: Ints | None, n: int) -> None:
     if linkage not in ("ward", "flexible"):
         raise InputError(f"There is no linkage '{linkage}'. Use 'ward' or 'flexible'.")
-    if not -1 <= beta < 1:
-        raise InputError(f"beta is {beta}. Give a value from −1 up to, but not including, 1.")
+    if not (isinstance(beta, Real) and -1 <= float(beta) < 1):
+        raise InputError(f"beta is {beta!r}. Give a value from −1 up to, but not including, 1.")
     if neighbours is not None and linkage != "ward":
         raise InputError("Only Ward's method can keep regions contiguous. Use `method: ward`.")
     if neighbours is not None and ((neighbours < 0) | (neighbours >= n)).any():

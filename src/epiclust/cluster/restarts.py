@@ -13,7 +13,7 @@ from epiclust.cluster.fit import Fit
 from epiclust.cluster.lloyd import Partition, converge, descend
 from epiclust.cluster.nearest import tiled
 from epiclust.cluster.relocation import relocate, transfer_rows
-from epiclust.cluster.rows import distinct_rows, pass_work, plain, with_weight
+from epiclust.cluster.rows import TOO_FAR_APART, distinct_rows, pass_work, plain, with_weight
 from epiclust.cluster.sketch import Sketch, sketched
 from epiclust.compiled import kernel
 from epiclust.errors import InputError
@@ -75,7 +75,7 @@ def fit_each(rows: Rows, ks: Sequence[int], seed: int, strategy: Strategy) -> di
 def as_fit(partition: Partition, x: Floats, resample_options: dict[str, int]) -> Fit:
     """The fit to `x`, whose rows with weight were partitioned."""
     if not np.isfinite(partition.inertia):
-        raise InputError("Squared distances between the rows are too large to hold. Scale the features.")
+        raise InputError(TOO_FAR_APART)
     if not partition.counts.all():
         raise InputError(f"k = {len(partition.centres)} is more than the number of distinct rows. Lower k.")
     model = {"centres": partition.centres}

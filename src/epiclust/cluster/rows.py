@@ -8,6 +8,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.compiled import kernel
 from epiclust.errors import InputError
 
+TOO_FAR_APART = "Squared distances between the rows are too large to hold. Scale the features."
 _WORK_IN_BLOCK = 15_000_000
 _MOST_BLOCKS = 64
 

@@ -1,8 +1,8 @@
 """Nearest centres from a single-precision copy of the rows, for methods that search the same rows many times.
 
 The copy scores each centre by ‖c‖²/2 − x·c, at a third of the cost of a distance. A row whose best score leads by
-more than the worst rounding error is settled. The few others are measured in full, so the labels are always
-those of brute force in double precision.
+more than the worst rounding error is settled. The few others are measured in full, so the labels are those
+of brute force in double precision, wherever that can hold the squared distances.
 """
 
 from typing import NamedTuple
@@ -58,11 +58,13 @@ class Room(NamedTuple):
 def sketched(x: Floats) -> Sketch:
     """Any origin and scale give the same labels. Those of a few typical rows leave the fewest in doubt."""
     features, step, origin = x.shape[1], len(x) // _ROWS_FOR_ORIGIN + 1, np.zeros(x.shape[1])
-    for i in range(0, len(x), step):
+    # Not from the first row, which in sorted rows is an extreme one.
+    typical = range(step // 2, len(x), step)
+    for i in typical:
         for j in range(features):
-            origin[j] += x[i, j] / ((len(x) + step - 1) // step)
+            origin[j] += x[i, j] / len(typical)
     reach = 0.0
-    for i in range(0, len(x), step):
+    for i in typical:
         for j in range(features):
             reach = max(reach, abs(x[i, j] - origin[j]))
     scale = 1 / reach if reach else 1.0

@@ -31,7 +31,7 @@ def findings(exhibits: Exhibits, runs: pd.DataFrame, rules: pd.DataFrame) -> Non
         sentence += f" Its error is {_compared(gap, ' dB')}."
     longest = rules[rules["epochs"] == rules["epochs"].max()].set_index("rule")
     mil, kohonen = longest.loc["mil"], longest.loc["kohonen"]
-    gap = 100 * (mil["quantisation_error"] / kohonen["quantisation_error"] - 1)
+    gap = 100 * (mil["quantisation_error"] - kohonen["quantisation_error"]) / (kohonen["quantisation_error"] or 1)
     exhibits.text(
         "study",
         f"{sentence} Over {mil['epochs']:.0f} epochs, MIL-SOM takes {mil['seconds'] / kohonen['seconds']:.1f} times as "

@@ -31,7 +31,7 @@ def run(task: Task) -> None:
         "study",
         f"{len(x):,} rows × {x.shape[1]} columns, k = {settings['k']}, on {thread_count()} threads. "
         f"The three methods get the same {STARTS} random starts and the same compiled routines."
-        + " Shares of the rows that are too small for this k are left out."
+        + " Shares too small to be fitted with these settings are left out."
         * (runs["percent"].nunique() < len(PERCENTS)),
     )
     timing_section.findings(exhibits, runs, rules)
