@@ -321,10 +321,12 @@ CASES = {
     "Untuned: k-means, float32": _shape(lambda: blobs(50_000, 30, 8, 0.5).astype(np.float32), 8),
     "Untuned: Ward, 200 × 5": _ward(partial(blobs, 200, 5, 3)),
     "Untuned: Ward, 5,000 × 200": _ward(partial(blobs, 5000, 200, 5, 0.2)),
+    # Ties allow many trees. The higher the top merge, the more the first split explains.
     "Untuned: Ward, flags with duplicates": Case(
         partial(flags, 10_000, 8),
         {OURS: partial(our_tree, "ward"), "scipy": partial(ward_by, "scipy.cluster.hierarchy", "linkage")},
         "top height",
+        higher_is_better=True,
         tolerance=0.05,
     ),
     "Untuned: one full mixture, 5,000 × 200": Case(
