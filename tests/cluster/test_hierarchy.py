@@ -177,3 +177,9 @@ def test_distances_that_overflow_are_refused(linkage):
     x[3, 0] = 1e160
     with pytest.raises(InputError, match="Scale the features"):
         Hierarchical(linkage=linkage).fit(x)
+
+
+@pytest.mark.parametrize(("name", "value"), [("n_clusters", 0), ("min_size", 1.5), ("beta", None), ("n_jobs", 1.5)])
+def test_the_estimator_names_a_bad_argument(name, value):
+    with pytest.raises(InputError, match=name):
+        Hierarchical(**{name: value}).fit(np.eye(5))

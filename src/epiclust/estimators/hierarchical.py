@@ -1,11 +1,13 @@
 """Ward's method and flexible-beta linkage as a scikit-learn estimator."""
 
+from numbers import Integral
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from epiclust.arrays import Ints
 from epiclust.cluster import hierarchy
+from epiclust.errors import InputError
 from epiclust.estimators.base import checked_count, new_rows, training_rows
 from epiclust.parallel import use_threads
 
@@ -35,6 +37,8 @@ class Hierarchical(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         k, least = checked_count("n_clusters", self.n_clusters), checked_count("min_size", self.min_size)
+        if not isinstance(self.n_jobs, Integral | None):
+            raise InputError(f"`n_jobs` is {self.n_jobs!r}. Give a whole number, or None for all cores.")
         x, weights = training_rows(self, X, sample_weight)
         with use_threads(self.n_jobs):
             (fit,) = hierarchy.fit(x, [k], weights, 0, self.linkage, self.beta, min_size=least).values()
