@@ -6,7 +6,7 @@ A tuple names a task in peers.R. Imports are inside the contenders, so that each
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -322,12 +322,8 @@ CASES = {
     "Untuned: Ward, 200 × 5": _ward(partial(blobs, 200, 5, 3)),
     "Untuned: Ward, 5,000 × 200": _ward(partial(blobs, 5000, 200, 5, 0.2)),
     # Ties allow many trees. The higher the top merge, the more the first split explains.
-    "Untuned: Ward, flags with duplicates": Case(
-        partial(flags, 10_000, 8),
-        {OURS: partial(our_tree, "ward"), "scipy": partial(ward_by, "scipy.cluster.hierarchy", "linkage")},
-        "top height",
-        higher_is_better=True,
-        tolerance=0.05,
+    "Untuned: Ward, flags with duplicates": replace(
+        _ward(partial(flags, 10_000, 8)), higher_is_better=True, tolerance=0.05
     ),
     "Untuned: one full mixture, 5,000 × 200": Case(
         partial(blobs, 5000, 200, 3, 0.2),

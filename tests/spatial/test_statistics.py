@@ -85,7 +85,9 @@ def test_planted_outliers_are_near_their_layer_only():
     x, xy = np.random.default_rng(5).normal(size=(220, 2)), np.vstack([XY, XY[:20]])
     layers = {"road": np.abs(xy[:, 0] - 0.5), "edge": xy[:, 0]}
     x[layers["road"].argsort()[::3][:10], 0] += 8
-    road, edge = compare_nearness(x, xy, spatial_patterns(xy), layers, lambda features: features[:, 0] > 4, 0, 99)
+    road, edge = compare_nearness(
+        x, xy, spatial_patterns(xy), layers, x[:, 0] > 4, lambda features: features[:, 0] > 4, 0, 99
+    )
     assert road["p"] <= 0.05 < edge["p"]
     with pytest.raises(InputError, match="other than location"):
-        compare_nearness(x, xy, spatial_patterns(xy), layers, None, 0, fixed=[True, True])
+        compare_nearness(x, xy, spatial_patterns(xy), layers, x[:, 0] > 4, None, 0, fixed=[True, True])

@@ -90,11 +90,10 @@ def _best_partition(x: Floats, weights: Floats, k: int, seed: int, starts: int, 
     if strategy.search:
         size = max(_LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER * k)
         rows, shares = importance_sample(x, weights, k, size, seed) if len(x) > 2 * size else (x, weights)
-        trials = partial(_each, partial(_searched_start, rows, tiled(rows), sketched(rows), shares, k, strategy))
-    elif (sketch := sketched(x) if len(x) * k <= _PAIRS_FOR_BOUNDS else None) and not strategy.adapt:
-        trials = partial(_lloyd_starts, x, sketch, weights, np.cumsum(weights), k, strategy.max_iter)
+        search = partial(_searched_start, rows, tiled(rows), sketched(rows), shares, k, strategy)
+        trials: Callable[[np.ndarray], Trial] = partial(_each, search)
     else:
-        trials = partial(_each, partial(_plain_start, x, sketch, weights, np.cumsum(weights), k, strategy))
+        trials = _plain_trials(x, weights, k, strategy)
     pieces = min(starts, 4 * thread_count()) if pass_work(x, k) * starts > _WORK_FOR_THREADS else 1
     _, centres, steps = _first_best(spread(trials, np.array_split(streams(starts, seed, k), pieces)))
     if strategy.hasten and strategy.search:
@@ -114,6 +113,13 @@ def _first_best(trials: Iterable[Trial]) -> Trial:
 
 def _each(trial: Callable[[np.ndarray], Trial], piece: np.ndarray) -> Trial:
     return _first_best(map(trial, piece))
+
+
+def _plain_trials(x: Floats, weights: Floats, k: int, strategy: Strategy) -> Callable[[np.ndarray], Trial]:
+    sketch, cumulative = sketched(x) if len(x) * k <= _PAIRS_FOR_BOUNDS else None, np.cumsum(weights)
+    if sketch is None or strategy.adapt:
+        return partial(_each, partial(_plain_start, x, sketch, weights, cumulative, k, strategy))
+    return partial(_lloyd_starts, x, sketch, weights, cumulative, k, strategy.max_iter)
 
 
 @kernel

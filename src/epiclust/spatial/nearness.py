@@ -47,6 +47,7 @@ def compare_nearness(
     xy: Floats,
     patterns: Singles,
     layer_distances: dict[str, Floats],
+    outliers: np.ndarray,
     find_outliers: Callable[[Floats], np.ndarray],
     seed: int,
     draws: int = 199,
@@ -56,8 +57,8 @@ def compare_nearness(
 
     The keys are `layer`, `outliers`, `observed`, `null_mean`, `null_low` and `null_high` (the central 95%),
     `draws` (those that had outliers) and the one-sided `p`, all from the reach with the larger p.
-    `find_outliers` turns features (n × p) into a mask of rows, and is called from several threads. Features marked
-    in `fixed` keep their values.
+    `outliers` is a mask of rows. `find_outliers` gives the same for a surrogate's features (n × p), and is called from
+    several threads. Features marked in `fixed` keep their values.
     """
     free = np.ptp(x, axis=0) > 0
     if fixed is not None:
@@ -66,10 +67,8 @@ def compare_nearness(
         raise InputError("The nearness test needs a feature other than location that varies among the places.")
     distances = np.array(list(layer_distances.values())).reshape(-1, len(x))
 
-    def mean_distances(outliers: np.ndarray) -> Floats:
-        return distances[:, outliers].mean(axis=1) if outliers.any() else np.full(len(distances), np.nan)
-
-    outliers = find_outliers(x)
+    def mean_distances(rows: np.ndarray) -> Floats:
+        return distances[:, rows].mean(axis=1) if rows.any() else np.full(len(distances), np.nan)
 
     def tests_against(surrogate: Callable[[int], Floats]) -> list[dict[str, Any]]:
         def redrawn(draw: int) -> Floats:
@@ -77,7 +76,7 @@ def compare_nearness(
             features[:, free] = surrogate(draw)
             return mean_distances(find_outliers(features))
 
-        null = np.reshape(spread(redrawn, range(draws if outliers.any() else 0)), (-1, len(distances)))
+        null = np.reshape(spread(redrawn, range(draws)), (-1, len(distances)))
         return [
             {"layer": name, "outliers": int(outliers.sum())} | _against(observed, values[~np.isnan(values)])
             for name, observed, values in zip(layer_distances, mean_distances(outliers), null.T, strict=True)

@@ -20,7 +20,8 @@ def run(task: Task) -> None:
     settings, sample, places = task.settings, load_sample(task), load_analysed_places(task)
     (procedure, fits), evaluation = load_fits(task), task.read("evaluate", "evaluation")
     k, placed = evaluation["evidence"]["k"], places.placed
-    if not task.load("evaluate", "partition")["outliers"][placed].any():
+    outliers = task.load("evaluate", "partition")["outliers"][placed]
+    if not outliers.any():
         return task.write("nearness", None)
     fixed = np.array([find(name, settings["fixed"]) is not None for name in evaluation["features"]])[sample.blocks]
     patterns = task.load("patterns", "patterns").get("patterns")
@@ -28,13 +29,12 @@ def run(task: Task) -> None:
         reason = f"it takes {FEWEST_PLACES} to {MOST_PLACES:,} places, and a feature that is not measured on the map"
         return task.write("nearness", {"tests": [], "skipped": reason})
     redrawn = replace(procedure, ks=(k,), options=procedure.options | fits[k].resample_options)
-    observed = sample.x[placed]
 
     def outliers_of(values: Floats) -> np.ndarray:
         x = sample.x.copy()
         x[placed] = values
         try:
-            found = [fits[k]] if values is observed else list(redrawn.fit(x, sample.weights).values())
+            found = list(redrawn.fit(x, sample.weights).values())
         except InputError:
             found = []
         if not found:
@@ -43,5 +43,7 @@ def run(task: Task) -> None:
 
     xy = places.xy[placed]
     to_layers = {name: distances(shapely.points(xy), places.layers[name]) for name in settings["layers"]}
-    tests = compare_nearness(observed, xy, patterns, to_layers, outliers_of, procedure.seed, settings["draws"], fixed)
+    tests = compare_nearness(
+        sample.x[placed], xy, patterns, to_layers, outliers, outliers_of, procedure.seed, settings["draws"], fixed
+    )
     return task.write("nearness", {"tests": tests, "skipped": None})
