@@ -12,6 +12,7 @@ class Table:
     """Columns are floats or text, apart from `SHAPES`, which holds WKB.
 
     `problems` maps a column to the reason that it cannot be used, which is raised only if it is used.
+    `labels`, `value_labels` (by `names.code_key`) and `nominal` are what the file itself says of its columns.
     """
 
     frame: pd.DataFrame
@@ -19,5 +20,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    nominal: list[str] = field(default_factory=list)
     crs: str | None = None
     sha256: dict[str, str] = field(default_factory=dict)

@@ -6,8 +6,10 @@ from typing import Any
 from epiclust.errors import InputError, nearest
 from epiclust.methods import METHODS
 from epiclust.plan.files import Finder
-from epiclust.plan.fitting import Fitting, placement
+from epiclust.plan.fitting import Fitting
 from epiclust.plan.jobs import Job
+from epiclust.plan.places import placement
+from epiclust.plan.tables import table_jobs
 from epiclust.settings.config import Simulation
 from epiclust.settings.dataset import NewRows
 
@@ -15,7 +17,7 @@ _METHOD_MODULES = tuple(sorted({f"epiclust.cluster.{method.module}" for method i
 
 
 def assign_job(name: str, rows: NewRows, fittings: Mapping[str, Fitting], finder: Finder) -> Job:
-    joining, tables = finder.table_jobs(name, rows, [])
+    joining, tables = table_jobs(finder, name, rows, [])
     geometry, shapes = placement(name, rows, finder)
     job = Job(
         name,

@@ -1,4 +1,4 @@
-"""Finding a dataset's files, and the jobs that read them."""
+"""Finding a dataset's files."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,6 @@ from epiclust.bundle import BUNDLE
 from epiclust.errors import InputError
 from epiclust.plan.fingerprints import file_sha256, remembered_sha256
 from epiclust.plan.jobs import INTERMEDIATE, Download, Job
-from epiclust.settings.dataset import Rows
 from epiclust.settings.files import File
 
 EXAMPLE_SCHEME = "example:"
@@ -50,13 +49,12 @@ class Finder:
         checksum = partial(remembered_sha256, memory=self.memory) if self.memory else file_sha256
         return {part.name: checksum(part) for part in parts if part.is_file()}
 
-    def ingest(self, dataset: str, file: File, keys: Sequence[str], expected: Sequence[str] = ()) -> Job:
-        """The job that reads a file. `keys` stay text; they and `expected` tell which row is the header."""
+    def ingest(self, dataset: str, file: File, reading: dict[str, Any]) -> Job:
+        """The job that reads a file, wherever that comes from. `reading` says how."""
         location = file.path or file.url or ""
         url = location if re.match("https?://", location) else file.url
         filename = PurePosixPath(unquote(urlsplit(location).path) if url == location else location).name
-        settings = file.only("member", "sheet", "encoding", "decimal", "missing")
-        settings |= {"name": filename, "keys": list(keys), "expected": sorted(expected)}
+        settings = reading | {"name": filename}
         label = re.sub(r"[^A-Za-z0-9]+", "_", filename).strip("_")[:40] or "file"
         job = Job(dataset, "ingest", label, settings, own_megabytes=UNSEEN_MEGABYTES)
         if location.startswith(EXAMPLE_SCHEME):
@@ -76,19 +74,3 @@ class Finder:
             )
             settings["absent"] = f"There is no file at {where} (working folder: {Path.cwd()}). {source}"
         return job
-
-    def table_jobs(self, dataset: str, rows: Rows, expected: Sequence[str]) -> tuple[dict[str, Any], dict[str, Job]]:
-        """How to join the tables, and the jobs that read them, by the role that the settings give each."""
-        jobs, cycles = {}, []
-        for number, tables in enumerate(rows.table_lists):
-            joined = []
-            for position, table in enumerate(tables):
-                role, key = f"table_{number}_{position}", table.id or rows.id
-                jobs[role] = self.ingest(dataset, table, [key] if key else [], () if key else expected)
-                joined.append({"input": role, "id": key, "rename": table.rename})
-                if walk := table.sum_through:
-                    jobs[f"{role}_crosswalk"] = self.ingest(dataset, walk, [walk.small, walk.large])
-                    joined[-1]["sum_through"] = {"input": f"{role}_crosswalk", **walk.only("small", "large")}
-            stacking = rows.cycles[number].only("name", "rename", "years") if rows.cycles else {}
-            cycles.append({"tables": joined, **stacking})
-        return {"cycles": cycles, "id": rows.id or rows.table_lists[0][0].id}, jobs

@@ -2,37 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from pathlib import PurePath
 from typing import Any
 
 from epiclust.methods import METHODS
 from epiclust.names import find
 from epiclust.plan.files import Finder
 from epiclust.plan.jobs import Job
+from epiclust.plan.places import locate_job
+from epiclust.plan.tables import ingest_job, table_jobs
 from epiclust.settings.analyses import Analysis
-from epiclust.settings.dataset import Dataset, Rows
-from epiclust.settings.files import Geometry
+from epiclust.settings.dataset import Dataset
 from epiclust.settings.formulas import geography_behind, geography_in, names_in, reach
 from epiclust.settings.variables import CLEANING_FIELDS, CODING_FIELDS, Filter
-
-_GEODATA = {".geojson", ".json", ".gpkg", ".shp"}
-_PLACEMENT = ("crs", "metres_per_unit")
-_AXES = ("longitude", "latitude", "x", "y")
-
-
-def geometry_of(rows: Rows) -> Geometry | None:
-    first = rows.table_lists[0][0]
-    suffixes = {suffix.lower() for name in (first.path, first.member) for suffix in PurePath(name or "").suffixes}
-    return rows.geometry or (Geometry() if suffixes & _GEODATA else None)
-
-
-def placement(name: str, rows: Rows, finder: Finder) -> tuple[dict[str, Any] | None, dict[str, Job]]:
-    """The settings that place the rows, and the job that reads their geometry file, if any."""
-    if (geometry := geometry_of(rows)) is None:
-        return None, {}
-    key = geometry.id or rows.id or rows.table_lists[0][0].id or ""
-    inputs = {"geometry": finder.ingest(name, geometry, [key])} if geometry.path or geometry.url else {}
-    return geometry.only(*_PLACEMENT, *_AXES) | {"id": key}, inputs
 
 
 def filter_reason(rule: Filter, dataset: Dataset, variables: Mapping[str, Any]) -> str:
@@ -46,7 +27,7 @@ def filter_reason(rule: Filter, dataset: Dataset, variables: Mapping[str, Any]) 
 def is_identifying(formula: str, dataset: Dataset, variables: Mapping[str, Any]) -> bool:
     """Whether a formula may spell out a person's id or location."""
     keys = [dataset.id, *(table.id for tables in dataset.table_lists for table in tables)]
-    keys += dataset.geometry.only(*_AXES).values() if dataset.geometry else []
+    keys += dataset.geometry.coordinate_columns if dataset.geometry else []
     used = reach(names_in(formula), variables)
     located = geography_in([formula])[0] or geography_behind(used, variables)[0]
     return dataset.rows == "people" and (located or any(key and find(key, used) for key in keys))
@@ -66,7 +47,7 @@ class Fitting:
         ]
         self.features = list(dict.fromkeys(feature for features in lists for feature in features))
         self.with_groups = not all(lists)
-        self.joining, self.tables = finder.table_jobs(name, dataset, list(reach(self.features, self.variables)))
+        self.joining, self.tables = table_jobs(finder, name, dataset, list(reach(self.features, self.variables)))
 
     def features_of(self, analysis: Analysis) -> list[str]:
         """Empty for the questionnaire's food groups, which only its table names."""
@@ -77,21 +58,9 @@ class Fitting:
         return {key: variable for key, variable in self.variables.items() if key in reached and any(variable.values())}
 
     def _locating(self, layers: Iterable[str]) -> Job | None:
-        settings, inputs = placement(self.name, self.dataset, self.finder)
-        if settings is None:
-            return None
-        chosen = {key: self.dataset.layers[key] for key in sorted(layers)}
-        inputs |= {f"layer_{key}": self.finder.ingest(self.name, layer, []) for key, layer in chosen.items()}
-        settings = {
-            "joining": self.joining,
-            "geometry": settings,
-            "variables": self.variables_behind(filter(None, map(settings.get, _AXES))),
-            "layers": {
-                key: layer.only("where", *_PLACEMENT) | {"is_boundary": layer.kind == "boundary"}
-                for key, layer in chosen.items()
-            },
-        }
-        return Job(self.name, "locate", "places", settings, self.tables | inputs)
+        columns = self.dataset.geometry.coordinate_columns if self.dataset.geometry else []
+        rows = {"joining": self.joining, "variables": self.variables_behind(columns)}
+        return locate_job(self.finder, self.name, self.dataset, layers, rows, self.tables)
 
     @cached_property
     def locate(self) -> Job | None:
@@ -109,7 +78,7 @@ class Fitting:
         inputs = dict(self.tables)
         questionnaire = dataset.questionnaire and dataset.questionnaire.model_dump(mode="json", exclude={"items"})
         if dataset.questionnaire:
-            inputs["items"] = self.finder.ingest(self.name, dataset.questionnaire.items, ["item"])
+            inputs["items"] = ingest_job(self.finder, self.name, dataset.questionnaire.items, ["item"])
             # Any column could be among the items, which are not known until their table is read.
             used += [key for key, variable in self.variables.items() if not variable["formula"]]
         coordinates, layers = geography_behind(used, self.variables)

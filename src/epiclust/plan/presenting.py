@@ -22,9 +22,7 @@ def _describe(fitting: Fitting, look: dict[str, Any]) -> Job:
             key: entry.model_dump(mode="json") | fitting.variables[key] for key, entry in dataset.variables.items()
         },
         "features": fitting.features,
-        "axes": sorted(filter(None, dataset.geometry.only("longitude", "latitude", "x", "y").values()))
-        if dataset.geometry
-        else [],
+        "axes": sorted(dataset.geometry.coordinate_columns) if dataset.geometry else [],
     }
     places = {"places": fitting.locate} if fitting.locate else {}
     return Job(fitting.name, "describe", "variables", settings, {**fitting.tables, **places, "clean": fitting.clean})
@@ -37,7 +35,7 @@ def _nearness(fitting: Fitting, name: str, evaluate: Job) -> Job | None:
     if not (fitting.locate and layers and draws and dataset.rows == "places"):
         return None
     fixed = [feature for feature in features if any(geography_behind([feature], fitting.variables))]
-    fixed += filter(None, dataset.geometry.only("longitude", "latitude", "x", "y").values()) if dataset.geometry else []
+    fixed += dataset.geometry.coordinate_columns if dataset.geometry else []
     settings = {"layers": layers, "draws": draws, "fixed": sorted(fixed), "fence": analysis.fence}
     inputs: dict[str, Any] = {role: evaluate.inputs[role] for role in ("clean", "transform", "cluster")}
     inputs |= {"evaluate": evaluate, "places": fitting.locate, "patterns": fitting.patterns}

@@ -8,8 +8,9 @@ from epiclust.errors import nearest
 from epiclust.limits import MAX_FEATURES
 from epiclust.settings.analyses import Analysis, Evidence, SelfOrganisingMap
 from epiclust.settings.base import Columns, Name, Settings, shorthand
-from epiclust.settings.files import Cycle, Geometry, Layer, Table, Tables
 from epiclust.settings.formulas import formulas_of, geography_in
+from epiclust.settings.places import Geometry, Layer
+from epiclust.settings.tables import Cycle, Table, Tables
 from epiclust.settings.variables import (
     Coding,
     CodingEntry,

@@ -1,0 +1,48 @@
+"""The job that puts a dataset's rows and layers on the map."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import PurePath
+from typing import Any
+
+from epiclust.plan.files import Finder
+from epiclust.plan.jobs import Job
+from epiclust.plan.tables import ingest_job
+from epiclust.settings.dataset import Dataset, Rows
+from epiclust.settings.places import AXES, Geometry
+
+_GEODATA = {".geojson", ".json", ".gpkg", ".shp"}
+_PLACEMENT = ("crs", "metres_per_unit")
+
+
+def geometry_of(rows: Rows) -> Geometry | None:
+    first = rows.table_lists[0][0]
+    suffixes = {suffix.lower() for name in (first.path, first.member) for suffix in PurePath(name or "").suffixes}
+    return rows.geometry or (Geometry() if suffixes & _GEODATA else None)
+
+
+def placement(name: str, rows: Rows, finder: Finder) -> tuple[dict[str, Any] | None, dict[str, Job]]:
+    """The settings that place the rows, and the job that reads their geometry file, if any."""
+    if (geometry := geometry_of(rows)) is None:
+        return None, {}
+    key = geometry.id or rows.id or rows.table_lists[0][0].id or ""
+    inputs = {"geometry": ingest_job(finder, name, geometry, [key])} if geometry.path or geometry.url else {}
+    return geometry.only(*_PLACEMENT, *AXES) | {"id": key}, inputs
+
+
+def locate_job(
+    finder: Finder, name: str, dataset: Dataset, layers: Iterable[str], rows: dict[str, Any], tables: Mapping[str, Job]
+) -> Job | None:
+    """`rows` says how `tables` are joined, and how their coordinates are read."""
+    geometry, inputs = placement(name, dataset, finder)
+    if geometry is None:
+        return None
+    chosen = {key: dataset.layers[key] for key in sorted(layers)}
+    inputs |= {f"layer_{key}": ingest_job(finder, name, layer, []) for key, layer in chosen.items()}
+    settings = rows | {
+        "geometry": geometry,
+        "layers": {
+            key: layer.only("where", *_PLACEMENT) | {"is_boundary": layer.kind == "boundary"}
+            for key, layer in chosen.items()
+        },
+    }
+    return Job(name, "locate", "places", settings, {**tables, **inputs})
