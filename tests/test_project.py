@@ -32,8 +32,9 @@ MAY_IMPORT = {
 
 @pytest.mark.parametrize("package", sorted(path.parent.name for path in ROOT.glob("src/epiclust/*/__init__.py")))
 def test_imports_run_one_way(package):
-    for path in (ROOT / "src/epiclust" / package).glob("*.py"):
-        own, libraries = imports_of(f"epiclust.{package}.{path.stem}")
+    for path in (ROOT / "src/epiclust" / package).rglob("*.py"):
+        module = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
+        own, libraries = imports_of(module)
         assert {name.split(".")[1] for name in own if name.count(".") > 1} <= {
             package,
             *MAY_IMPORT[package].split(),

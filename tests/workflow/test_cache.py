@@ -177,6 +177,45 @@ for job in Plan({{"datasets": {{"d": {study!r}}}}}, []).reports["d"].lineage.val
     assert rerun(before, dict(line.split(" ", 1) for line in printed.splitlines())) == expected
 
 
+def test_the_fingerprint_follows_every_form_of_import(tmp_path):
+    package = tmp_path / "epiclust"
+    shutil.copytree(ROOT / "src/epiclust", package, ignore=shutil.ignore_patterns("__pycache__"))
+    start = """
+'''
+import epiclust.room.quoted
+'''
+import os, epiclust.room.second
+from . import sibling
+from ..deep.leaf import thing
+if TYPE_CHECKING:
+    from .. import typed
+def later(): from epiclust.room import lazy
+"""
+    reached = ["__init__", "second", "lazy", "exported", "a/__init__", "a/sibling", "deep/__init__", "deep/leaf"]
+    sources = dict.fromkeys([*reached, "quoted", "typed"], "") | {
+        "a/start": start,
+        "deep/__init__": "from .. import exported",
+    }
+    for name, text in sources.items():
+        (package / "room" / name).parent.mkdir(exist_ok=True)
+        (package / "room" / f"{name}.py").write_text(text)
+    program = f"""
+from epiclust.plan import fingerprints as f
+def fingerprint():
+    for cached in (f.code_fingerprint, f.imports_of, f._source_digest):
+        cached.cache_clear()
+    return f.code_fingerprint(("epiclust.room.a.start",))
+for name in {list(sources)}:
+    before = fingerprint()
+    with open(f"epiclust/room/{{name}}.py", "a") as file:
+        file.write(" # edited")
+    if fingerprint() != before:
+        print(name)
+"""
+    noticed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert noticed.split() == [*reached, "a/start"]
+
+
 def test_snakemake_follows_the_plan_and_spares_raw_files(tmp_path):
     config = {"datasets": {"d": entry(tmp_path)}}
     raw = (tmp_path / "table.csv").read_bytes()

@@ -66,7 +66,8 @@ class Finder:
             ratio = UNPACKING_RATIO if path.suffix.lower() in (*COMPRESSED, ".xlsx", ".parquet") else 1
             job.own_megabytes = path.stat().st_size * ratio / 1e6
         elif url:
-            job.inputs = {"download": Download(url, file.sha256, re.sub(r"[^A-Za-z0-9.]", "_", filename) + "_")}
+            stored_as = re.sub(r"[^A-Za-z0-9.]", "_", filename) + "_"
+            job.inputs = {"download": Download(url, file.sha256, stored_as, settings)}
         else:
             where = self.data_dir / location if file.get_from else location
             source = (

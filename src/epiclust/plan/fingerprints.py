@@ -1,19 +1,22 @@
 """Digests of what Snakemake cannot see change: imported source, library versions and the bytes of raw files."""
 
+import ast
 import hashlib
 import json
 import os
 import re
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
 from epiclust.bundle import PACKAGE
 
-_IMPORT = re.compile(r"^\s*(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
 _DISTRIBUTIONS = {"PIL": "pillow", "sklearn": "scikit-learn", "yaml": "pyyaml"}
 # Libraries that are used through another and so appear in no import.
 _BEHIND = {"pandas": ["pyarrow"], "numba": ["llvmlite", "scipy"], "geopandas": ["pyogrio"]}
@@ -57,19 +60,50 @@ def remembered_sha256(path: Path, memory: Path) -> str:
 
 @cache
 def _source_file(module: str) -> Path | None:
-    path = PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
-    return path if module.startswith("epiclust.") and path.is_file() else None
+    top, *rest = module.split(".")
+    place = PACKAGE.joinpath(*rest)
+    candidates = (place / "__init__.py", place.with_suffix(".py")) if top == "epiclust" else ()
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def _imported_names(node: ast.AST, package: str) -> Iterator[str]:
+    """`from a import b` gives both `a` and `a.b`, since `b` may be a module."""
+    match node:
+        case ast.Import(names):
+            yield from (alias.name for alias in names)
+        case ast.ImportFrom(module, names, level):
+            parent = resolve_name("." * level + (module or ""), package)
+            yield from (parent, *(f"{parent}.{alias.name}" for alias in names))
+        case ast.If(ast.Name("TYPE_CHECKING"), _, otherwise):
+            yield from _imported_names(ast.Module(otherwise, []), package)
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _imported_names(child, package)
 
 
 @cache
 def imports_of(module: str) -> tuple[frozenset[str], frozenset[str]]:
     """The package's modules and the libraries that a module imports, at its top or inside a function."""
-    path = _source_file(module)
-    names = set()
-    for plain, parent, members in _IMPORT.findall(path.read_text(encoding="utf-8") if path else ""):
-        names |= {plain or parent} | {f"{parent}.{member}" for member in re.findall(r"\w+", members)}
+    if (path := _source_file(module)) is None:
+        raise ModuleNotFoundError(module)
+    package = module if path.stem == "__init__" else module.rpartition(".")[0]
+    # Parsing the whole package would add a third of a second to every run.
+    note = _notes_of_imports() / digest([package, _source_digest(module)])
+    try:
+        names = note.read_text(encoding="utf-8").split()
+    except OSError:
+        names = list(_imported_names(ast.parse(path.read_bytes(), path), package))
+        with suppress(OSError):
+            write_whole(note, " ".join(names))
     libraries = {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"epiclust"}
     return frozenset(filter(_source_file, names)), frozenset(libraries)
+
+
+@cache
+def _notes_of_imports() -> Path:
+    from platformdirs import user_cache_path
+
+    return user_cache_path("epiclust") / f"imports-{_source_digest(__name__)}"
 
 
 @cache
@@ -77,7 +111,7 @@ def _source_digest(module: str) -> str:
     """Covers the folder `<module>_files` too, where a module keeps its templates or tables."""
     path = _source_file(module)
     assert path is not None
-    assets = sorted(path.with_name(f"{path.stem}_files").glob("*"))
+    assets = sorted(filter(Path.is_file, path.with_name(f"{path.stem}_files").rglob("*")))
     return digest([file_sha256(file) for file in (path, *assets)])
 
 
@@ -101,7 +135,8 @@ def code_fingerprint(modules: tuple[str, ...]) -> tuple[str, dict[str, str | Non
         if (module := waiting.pop()) not in reached:
             reached.add(module)
             own, outside = imports_of(module)
-            waiting += own
+            # Python runs the `__init__.py` of each package above a module.
+            waiting += [*own, *filter(_source_file, [module.rpartition(".")[0]])]
             libraries |= outside | {hidden for library in outside for hidden in _BEHIND.get(library, ())}
     versions = {library: library_version(library) for library in sorted(libraries)}
     return digest([[_source_digest(module) for module in sorted(reached)], versions, sys.version_info[:2]]), versions

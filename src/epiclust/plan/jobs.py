@@ -95,9 +95,16 @@ class Job:
 
 @dataclass(frozen=True)
 class Download:
+    """`reading` holds the settings of an ingest job that uses the file, so that a reply can be tried first."""
+
     url: str
     sha256: str | None
     filename: str
+    reading: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"url": self.url, "sha256": self.sha256, "name": self.reading["name"], "reading": self.reading}
 
     @property
     def key(self) -> str:

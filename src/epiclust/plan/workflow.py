@@ -107,7 +107,7 @@ class Plan:
             "stage": "download",
             "dataset": ", ".join(users),
             "label": "",
-            "settings": {"url": download.url, "sha256": download.sha256},
+            "settings": download.settings,
             "roles": [],
         }
         return _note(f"_downloads/{download.key}.json", content)
