@@ -1,10 +1,19 @@
 """Settings that say where a file is and how to read it."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
 from epiclust.settings.base import Codes, Settings
+
+
+def _in_order(span: tuple[int, int]) -> tuple[int, int]:
+    if span[0] > span[1]:
+        raise ValueError("Give the first position and then the last, counted from 1.")
+    return span
+
+
+Span = Annotated[tuple[PositiveInt, PositiveInt], AfterValidator(_in_order)]
 
 
 class File(Settings):
@@ -26,6 +35,10 @@ class File(Settings):
     """The decimal mark, for a file whose numbers (1,234) do not tell."""
     missing: Codes = Field(default=[])
     """Codes that mean missing in every column of this file."""
+    columns: Annotated[list[str] | dict[str, Span], Field(min_length=1)] | None = None
+    """For a file without a header: its columns' names or, for fixed width, `name: [first, last]`, counted from 1."""
+    totals: Literal["drop", "keep"] | None = None
+    """Leave out the rows that may be totals of other rows, as well as those that clearly are; or keep every row."""
 
 
 class NeededFile(File):

@@ -1,11 +1,12 @@
 """Settings for a dataset's tables, and for how they become one."""
 
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
-from epiclust.settings.base import Settings, shorthand
+from epiclust.settings.base import Formula, Settings, shorthand
 from epiclust.settings.files import NeededFile
+from epiclust.settings.table_steps import split_summary
 
 
 class Crosswalk(NeededFile):
@@ -17,6 +18,31 @@ class Crosswalk(NeededFile):
     """The column with the larger areas' ids."""
 
 
+class Lookup(NeededFile):
+    """A file that says more about each code, such as a food's group. Takes every file setting as well."""
+
+    id: str
+    """Its column of codes."""
+    match: str | None = None
+    """The table's column of the same codes, if that has another name."""
+
+
+def _checked_summary(text: str) -> str:
+    split_summary(text)
+    return text
+
+
+class Summary(Settings):
+    """One value from all the rows of an id. Text alone is taken as `of`."""
+
+    of: Annotated[str, AfterValidator(_checked_summary)]
+    """`sum`, `mean`, `count`, `min`, `max`, `first` or `last` of a formula, such as `sum(grams * price)`."""
+    by: Formula | None = None
+    """A column or formula. Each of its values gets a column of its own, named `<name>_<value>`."""
+    if_none: float | Literal["gap"] | None = None
+    """The value where there are no rows. By default a gap, but 0 for a sum or count if the id has other rows."""
+
+
 class Table(NeededFile):
     """One table of a dataset. Takes every file setting as well."""
 
@@ -24,8 +50,22 @@ class Table(NeededFile):
     """This table's id column, if it is not the dataset's `id`."""
     rename: dict[str, str] = Field(default={})
     """New names for columns, as `old: new`."""
+    lookup: Lookup | None = None
+    """A file whose columns are added to this table's rows, before `where` and `summarise`."""
+    where: Formula | None = None
+    """Use only the rows for which this is true. Ids need be unique only among them."""
+    summarise: dict[str, Annotated[Summary, shorthand(lambda text: {"of": text}, Summary | str)]] = Field(default={})
+    """Make one row of all the rows of an id, with these columns, as in `energy: sum(kcal)`."""
+    order_by: Formula | None = None
+    """What puts an id's rows in order for `first` and `last`, such as a date. By default, the file's order."""
     sum_through: Crosswalk | None = None
     """Sum this table's small areas to the dataset's larger ones."""
+
+    @model_validator(mode="after")
+    def _orders_a_summary(self) -> Self:
+        if self.order_by and not self.summarise:
+            raise ValueError("`order_by` is for `first` and `last` under `summarise`. Add those, or remove it.")
+        return self
 
 
 Tables = list[Annotated[Table, shorthand(lambda path: {"path": path}, Table | str)]]
