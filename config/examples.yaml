@@ -96,6 +96,7 @@ datasets:
         formula: 0 if SMQ020 == 2 else 4 - SMQ040
         label: Smoking
         categories: {0: never, 1: former, 2: some days, 3: daily}
+        ordered: true
         domain: habits
       ALQ130: {label: Drinks a day, missing: [77, 99], skips: [{when: ALQ110 == 2, value: 0}], domain: habits}
       PAQ480: {label: Television (hours), recode: {6: 0, 0: 0.5}, domain: habits}

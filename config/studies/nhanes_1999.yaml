@@ -42,6 +42,7 @@ datasets:
         formula: 0 if SMQ020 == 2 else 4 - SMQ040
         label: Smoking
         categories: {0: never, 1: former, 2: some days, 3: daily}
+        ordered: true
         domain: habits
       ALQ130:
         label: Drinks a day

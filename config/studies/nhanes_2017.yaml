@@ -27,6 +27,7 @@ datasets:
       SMQ040: {missing: [7, 9]}
       ALQ111: {missing: [7, 9]}
       ALQ121: {missing: [77, 99]}
+      PAQ605: {missing: [7, 9]}
       PAQ620: {missing: [7, 9]}
       PAQ635: {missing: [7, 9]}
       PAQ650: {missing: [7, 9]}
@@ -35,6 +36,7 @@ datasets:
         formula: 0 if SMQ020 == 2 else 4 - SMQ040
         label: Smoking
         categories: {0: never, 1: former, 2: some days, 3: daily}
+        ordered: true
         domain: habits
       ALQ130:
         label: Drinks a day
@@ -43,7 +45,7 @@ datasets:
         domain: habits
       DMDEDUC2: {label: Education (1–5), missing: [7, 9], risk: low, domain: social}
       INDFMPIR: {label: Income to poverty ratio, risk: low, domain: social}
-      no_active_work: {formula: PAQ620 == 2, label: Without active work, domain: activity}
+      no_active_work: {formula: PAQ605 == 2 and PAQ620 == 2, label: Without active work, domain: activity}
       no_walking: {formula: PAQ635 == 2, label: Without walking or cycling, domain: activity}
       no_vigorous: {formula: PAQ650 == 2, label: Without vigorous exercise, domain: activity}
       no_moderate: {formula: PAQ665 == 2, label: Without moderate exercise, domain: activity}

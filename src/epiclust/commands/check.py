@@ -24,6 +24,7 @@ from epiclust.stages import describe
 from epiclust.stages.stored_places import load_places
 from epiclust.stages.stored_tables import load_joined
 from epiclust.stages.task import Task
+from epiclust.stages.transform import coding_settings
 
 Trial = Callable[[], object]
 
@@ -122,7 +123,9 @@ def _coding_trials(fitting: Fitting, root: Path) -> list[Trial]:
         for feature in job.settings["features"] or about["group_features"]:
             column = stored["values"][:, [about["names"].index(feature)]]
             trials.append(
-                partial(fit_coding, column, stored["weights"], {feature: about["levels"][feature]}, job.settings)
+                partial(
+                    fit_coding, column, stored["weights"], {feature: about["levels"][feature]}, coding_settings(task)
+                )
             )
         if "k" in analysis.model_fields_set:
             trials.append(partial(_require_rows, name, max(analysis.k), job, root))

@@ -12,7 +12,7 @@ from epiclust.plan.places import locate_job
 from epiclust.plan.tables import ingest_job, table_jobs
 from epiclust.settings.analyses import Analysis
 from epiclust.settings.dataset import Dataset
-from epiclust.settings.formulas import geography_behind, geography_in, names_in, reach
+from epiclust.settings.formulas import divisors_of, geography_behind, geography_in, names_in, reach
 from epiclust.settings.variables import CLEANING_FIELDS, CODING_FIELDS, Filter
 
 
@@ -41,13 +41,39 @@ class Fitting:
             # A code that has been given a name or called risky has been explained.
             named = [*variable.categories, *(variable.risk if isinstance(variable.risk, list) else ())]
             self.variables[key]["valid"] = sorted({*variable.valid, *filter(_is_sentinel_shaped, named)})
-            self.variables[key]["unordered"] = variable.unordered
+            self.variables[key] |= variable.only("unordered", "ordered")
+        for key, variable in dataset.variables.items():
+            if variable.suppressed:
+                self.variables[key]["denominators"] = self._denominators(key)
+            if variable.categories and any(find(key, other.residual_on) for other in dataset.variables.values()):
+                self.variables[key]["named"] = True
         lists = [
             self.features_of(analysis) for analysis in map(dataset.analyses.get, dataset.analysis_names) if analysis
         ]
         self.features = list(dict.fromkeys(feature for features in lists for feature in features))
         self.with_groups = not all(lists)
         self.joining, self.tables = table_jobs(finder, name, dataset, list(reach(self.features, self.variables)))
+
+    def _denominators(self, count: str) -> list[str]:
+        """What a rate or a formula divides this count by, unless that is computed from the count."""
+        found = {rate.population for rate in self.dataset.rates.values() if find(rate.events, [count])}
+        for variable in self.dataset.variables.values():
+            found |= divisors_of(count, variable.formula) if variable.formula else set()
+        return sorted(name for name in found if count not in reach([name], self.variables))
+
+    def _quantities(self) -> dict[str, list[str]]:
+        """The transforms under which an extreme value of each feature would count; "" is for the food groups."""
+        transforms: dict[str, set[str]] = {}
+        for analysis in self.dataset.analyses.values():
+            coding = analysis.coding or self.dataset.coding
+            if coding.scale == "risk" or METHODS[analysis.method].needs == "categories":
+                continue
+            for name in self.features_of(analysis) or [""]:
+                key = find(name, self.dataset.variables)
+                transform = (key and self.dataset.variables[key].transform) or coding.transform
+                if transform != "rank":
+                    transforms.setdefault(name, set()).add(transform.removesuffix("_if_skewed"))
+        return {name: sorted(found) for name, found in transforms.items()}
 
     def features_of(self, analysis: Analysis) -> list[str]:
         """Empty for the questionnaire's food groups, which only its table names."""
@@ -99,6 +125,7 @@ class Fitting:
             "features": sorted(self.features),
             "with_groups": self.with_groups,
             "categorical": [] if dataset.missing_data.method == "complete_cases" else sorted(categorical),
+            "quantities": self._quantities(),
             "questionnaire": questionnaire,
             **dataset.only("survey", "missing_data"),
         }
@@ -106,12 +133,19 @@ class Fitting:
 
     def transform(self, analysis: Analysis) -> Job:
         features = self.features_of(analysis)
-        default = {"unordered": False, "transform": None, "risk": "high", "domain": None}
+        default = {
+            "unordered": False,
+            "ordered": False,
+            "named": False,
+            "transform": None,
+            "risk": "high",
+            "domain": None,
+        }
         coding = analysis.coding or self.dataset.coding
         fields = [field for field in CODING_FIELDS if field != "domain" or coding.equal_domains]
         fields = [field for field in fields if field != "risk" or coding.scale == "risk"]
         own = {
-            key: entry.only(*fields)
+            key: entry.only(*fields) | {"named": bool(entry.categories)}
             for key, entry in self.dataset.variables.items()
             if not features or find(key, features)
         }
@@ -119,7 +153,7 @@ class Fitting:
             "features": features,
             "needs": METHODS[analysis.method].needs,
             "variables": {
-                key: entry for key, entry in own.items() if any(entry[field] != default[field] for field in fields)
+                key: entry for key, entry in own.items() if any(entry[field] != default[field] for field in entry)
             },
         }
         return Job(self.name, "transform", coding.scale, settings, {"clean": self.clean})

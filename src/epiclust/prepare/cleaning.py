@@ -10,8 +10,11 @@ import pandas as pd
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.rows import canonical_order
 from epiclust.errors import InputError, nearest
-from epiclust.names import find, fold
+from epiclust.names import code_key, find, fold
+from epiclust.prepare.adjusting import Adjustment
+from epiclust.prepare.coding import transformed
 from epiclust.prepare.columns import Columns
+from epiclust.prepare.extremes import Extreme, extreme_distances
 from epiclust.prepare.formulas import holds
 from epiclust.prepare.imputation import Imputer, fit_imputer, impute
 from epiclust.prepare.joins import CYCLE
@@ -21,10 +24,15 @@ from epiclust.prepare.questionnaire import Item, food_groups
 
 @dataclass
 class Fitted:
-    """What cleaning learns from the training rows, and applies to new ones."""
+    """What cleaning learns from the training rows, and applies to new ones.
+
+    `seen` has the values that each categorical feature of a saved model took.
+    """
 
     levels: dict[str, list[str] | None] = field(default_factory=dict)
     imputers: dict[str, Imputer] = field(default_factory=dict)
+    adjustments: dict[str, Adjustment] = field(default_factory=dict)
+    seen: dict[str, list[float]] = field(default_factory=dict)
 
 
 @dataclass
@@ -42,14 +50,18 @@ class Cleaned:
     groups: pd.DataFrame
     group_features: list[str]
     design: dict[str, np.ndarray]
+    extremes: list[Extreme]
 
 
 def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted: Fitted | None = None) -> Cleaned:
+    is_training = fitted is None
     fitted = fitted or Fitted()
+    columns.adjustments = fitted.adjustments
     ledger = Ledger(columns.size)
     ledger.exclude("No id", columns.joined.ids.isna().to_numpy())
-    eligible = _apply_filters(columns, recipe, ledger)
-    design = _survey_design(columns, recipe["survey"], ledger) if recipe["survey"] else {}
+    weights = _survey_weights(columns, recipe["survey"]) if recipe["survey"] else np.ones(columns.size)
+    eligible = _apply_filters(columns, recipe, weights, ledger)
+    design = _survey_design(columns, recipe["survey"], weights, ledger) if recipe["survey"] else {}
     groups, group_features, imputed = pd.DataFrame(), [], 0
     if questionnaire := recipe["questionnaire"]:
         groups, fitted.imputers["items"], imputed = food_groups(
@@ -59,22 +71,27 @@ def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted
             columns.add(str(name), amounts.to_numpy())
         group_features = _without_reference(list(groups), questionnaire["reference"])
     names = list(dict.fromkeys([*recipe["features"], *(group_features if recipe["with_groups"] else ())]))
+    columns.weights = weights * ledger.kept
     coded = [columns.coded(name, fitted.levels.get(name)) for name in names]
     fitted.levels = {name: levels for name, (_, levels) in zip(names, coded, strict=True)}
     values = np.column_stack([numbers for numbers, _ in coded])
     gaps = np.isnan(values[ledger.kept]).sum(axis=0)
-    if "features" not in fitted.imputers:
-        for position in np.flatnonzero(gaps == ledger.kept.sum()):
-            raise InputError(
-                f"{columns.where(names[position])} is empty in all the rows kept. Remove it from `features`."
-            )
+    empty = [name for name, count in zip(names, gaps, strict=True) if count == ledger.kept.sum()]
+    if empty and "features" not in fitted.imputers:
+        raise InputError(f"{columns.where(empty[0])} is empty in all the rows kept. Remove it from `features`.")
+    if not is_training:
+        _exclude_unseen(columns, names, values, fitted, ledger)
     _exclude_gaps(columns, names, np.isnan(values), recipe["missing_data"], ledger)
+    extremes = _exclude_extremes(columns, names, values, recipe["quantities"], ledger) if is_training else []
     rows = np.flatnonzero(ledger.kept)
     values = values[rows]
     if (method := recipe["missing_data"]["method"]) != "complete_cases":
         imputed += int(np.isnan(values).sum())
         if "features" not in fitted.imputers:
-            categorical = [bool(fitted.levels[name] or find(name, recipe["categorical"])) for name in names]
+            categorical = [
+                bool(fitted.levels[name] or columns.is_unordered(name) or find(name, recipe["categorical"]))
+                for name in names
+            ]
             fitted.imputers["features"] = fit_imputer(values, np.array(categorical), method)
         values = impute(values, fitted.imputers["features"], recipe["missing_data"]["neighbours"])
     # Everything downstream sees the rows in this order, so no result depends on the order in the file.
@@ -91,13 +108,15 @@ def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted
         groups,
         group_features,
         design,
+        extremes,
     )
 
 
-def _apply_filters(columns: Columns, recipe: Mapping[str, Any], ledger: Ledger) -> np.ndarray:
+def _apply_filters(columns: Columns, recipe: Mapping[str, Any], weights: Floats, ledger: Ledger) -> np.ndarray:
     """Returns the rows in the study's population: those that pass the filters that define it."""
     eligible = ledger.kept.copy()
     for position, rule in enumerate(recipe["filters"]):
+        columns.weights = weights * ledger.kept
         test = holds(rule["keep"] or rule["drop"], columns)
         ledger.exclude(rule["reason"], test != 1 if rule["keep"] else test == 1, always_listed=True)
         if position < recipe["population_filters"]:
@@ -113,10 +132,15 @@ def _without_reference(groups: list[str], reference: str | None) -> list[str]:
     return [name for name in groups if fold(name) != fold(reference)]
 
 
-def _survey_design(columns: Columns, survey: Mapping[str, Any], ledger: Ledger) -> dict[str, np.ndarray]:
-    """Weights, and codes for strata and units (−1 if unknown), over all input rows."""
+def _survey_weights(columns: Columns, survey: Mapping[str, Any]) -> Floats:
     columns.exempt(survey.values())
-    weights = np.nan_to_num(columns.numbers(survey["weight"])) * columns.joined.weight_share
+    return np.nan_to_num(columns.numbers(survey["weight"])) * columns.joined.weight_share
+
+
+def _survey_design(
+    columns: Columns, survey: Mapping[str, Any], weights: Floats, ledger: Ledger
+) -> dict[str, np.ndarray]:
+    """Weights, and codes for strata and units (−1 if unknown), over all input rows."""
     if (weights < 0).any() or not (weights[ledger.kept] > 0).any():
         problem = "has negative weights" if (weights < 0).any() else "has no weight above zero"
         raise InputError(
@@ -137,6 +161,39 @@ def _survey_design(columns: Columns, survey: Mapping[str, Any], ledger: Ledger) 
         if survey[part] or (nesting and part == "strata"):
             design[part] = nesting[0].groupby(nesting).ngroup().fillna(-1).to_numpy(np.int64)
     return design
+
+
+def _exclude_unseen(columns: Columns, names: list[str], values: Floats, fitted: Fitted, ledger: Ledger) -> None:
+    """No cluster says anything of a category that it never saw, and filling it in would hide that."""
+    for name, column in zip(names, values.T, strict=True):
+        written = columns.values(name)
+        is_known = np.isin(column, fitted.seen[name]) if name in fitted.seen else ~np.isnan(column)
+        unseen = written.notna().to_numpy() & ~is_known & ledger.kept
+        if unseen.any():
+            shown = written[unseen].map(code_key) if written.dtype == np.float64 else written[unseen]
+            reasons = [f"{name} is '{value}', a category that the model never saw" for value in shown]
+            ledger.exclude(f"A category of {name} that the model never saw", unseen, reasons)
+
+
+def _exclude_extremes(
+    columns: Columns, names: list[str], values: Floats, quantities: Mapping[str, list[str]], ledger: Ledger
+) -> list[Extreme]:
+    """`quantities` gives the transforms under which each feature is clustered; "" stands for the food groups."""
+    found: dict[int, Extreme] = {}
+    for name, column in zip(names, values.T, strict=True):
+        valid = columns.declared(name).get("valid", ())
+        transforms = () if columns.is_unordered(name) else quantities.get(name, quantities.get("", ()))
+        for transform in transforms:
+            distances = extreme_distances(transformed(np.where(ledger.kept, column, np.nan), transform))
+            for row in np.flatnonzero(distances).tolist():
+                is_farthest = row not in found or abs(distances[row]) > abs(found[row].distance)
+                if is_farthest and code_key(column[row]) not in valid:
+                    found[row] = Extreme(row, name, float(distances[row]))
+    reasons = [
+        f"Extreme value of {found[row].feature}, far beyond all others: a probable error" for row in sorted(found)
+    ]
+    ledger.exclude("An extreme value, far beyond all others", np.isin(np.arange(columns.size), list(found)), reasons)
+    return sorted(found.values(), key=lambda extreme: -abs(extreme.distance))
 
 
 def _exclude_gaps(

@@ -32,6 +32,10 @@ def fit_coding(
             code = _fit_one(np.ascontiguousarray(column), weights, texts, variable, coding)
         except InputError as error:
             raise InputError(f"Feature '{name}' {error}") from None
+        is_category = texts or coding["needs"] == "categories" or any(map(variable.get, ("unordered", "named")))
+        is_flag = ((column == column.min()) | (column == column.max())).all()
+        if is_flag or "values" in code or (is_category and "cut" not in code):
+            code["seen"] = np.unique(column).tolist()
         codes.append({"name": name, "domain": variable.get("domain"), "weight": 1.0, **code})
     if coding["equal_domains"] and coding["needs"] == "scaled":
         sizes = Counter(code["domain"] or code["name"] for code in codes)
@@ -49,6 +53,12 @@ def apply_coding(values: Floats, codes: Sequence[Code]) -> tuple[Floats, Ints]:
     return np.ascontiguousarray(np.hstack(parts)), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
 
 
+def _needs_order(variable: Mapping[str, Any], coding: Mapping[str, Any]) -> bool:
+    if coding["scale"] == "risk":
+        return variable.get("risk", "high") == "high"
+    return coding["needs"] != "categories"
+
+
 def _fit_one(
     column: Floats,
     weights: Floats,
@@ -58,7 +68,15 @@ def _fit_one(
 ) -> Code:
     if column.min() == column.max():
         raise InputError("has one value in all the rows kept, so it cannot tell them apart. Remove it from `features`.")
+    if texts and variable.get("ordered"):
+        raise InputError("is text, which has no order. `recode` its categories to numbers in their order.")
     unordered = bool(texts or variable.get("unordered"))
+    is_named = variable.get("named") and not (unordered or variable.get("ordered"))
+    if is_named and _needs_order(variable, coding) and len(np.unique(column)) > 2:
+        raise InputError(
+            "has named categories, and their codes may not be a quantity. Under `variables`, give it `ordered: true` "
+            "if they are steps on a scale, or `unordered: true` if they are only names."
+        )
     if coding["needs"] == "amounts":
         if unordered or column.min() < 0:
             raise InputError(
@@ -155,8 +173,12 @@ def _fit_one_hot(column: Floats, weights: Floats, scale: str) -> Code:
 def _transformed(column: Floats, code: Code) -> Floats:
     if code["transform"] == "rank":
         return np.interp(column, code["knots"], code["ranks"])
+    return transformed(column, code["transform"])
+
+
+def transformed(column: Floats, transform: str) -> Floats:
     with np.errstate(all="ignore"):
-        return column if code["transform"] == "none" else getattr(np, code["transform"])(column)
+        return column if transform == "none" else getattr(np, transform)(column)
 
 
 def _apply_one(column: Floats, code: Code) -> Floats:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,8 @@ from epiclust.arrays import Floats
 from epiclust.errors import InputError, listing, nearest
 from epiclust.limits import MAX_CATEGORIES
 from epiclust.names import code_key, find, fold
+from epiclust.prepare.adjusting import Adjustment, apply_adjustment, fit_adjustment
+from epiclust.prepare.codebook import Entry
 from epiclust.prepare.formulas import code_keys, evaluate, holds
 from epiclust.prepare.joins import Joined
 from epiclust.prepare.sentinels import suspected_codes
@@ -19,13 +22,15 @@ from epiclust.table import SHAPES
 Bound = Literal["low", "middle", "high"]
 _POSITION = {"low": 0.0, "middle": 0.5, "high": 1.0}
 _LONGEST_CHAIN = 60
+_SHARE_WITHIN_DENOMINATOR = 0.95
 
 
 class Columns:
     """Every value spans all the joined rows. Nothing is checked or computed until it is asked for.
 
     `measure` answers easting(), northing() and distance_to(). `bound` says where suppressed values are put.
-    `suppressed` collects the rows that hold one.
+    `suppressed` collects the rows that hold one. A standardised or adjusted variable that is not yet among
+    `adjustments` is fitted when it is first asked for, to the rows as `weights` then count them.
     """
 
     def __init__(
@@ -38,6 +43,8 @@ class Columns:
         self.joined, self.variables, self._measure, self.bound = joined, variables, measure, bound
         self.size = len(joined.frame)
         self.suppressed = np.zeros(self.size, dtype=bool)
+        self.weights = np.ones(self.size)
+        self.adjustments: dict[str, Adjustment] = {}
         self._exempt = {fold(joined.ids.name)}
         self._computed: dict[str, pd.Series] = {}
         self._computing: list[str] = []
@@ -58,6 +65,43 @@ class Columns:
         """The variable and its file, to open a message."""
         column = find(name, self.joined.origin)
         return f"File '{self.joined.origin[column]}', column '{column}'" if column else f"Variable '{name}'"
+
+    def declared(self, name: str) -> Mapping[str, Any]:
+        return self.variables.get(find(name, self.variables) or "", {})
+
+    def in_file(self, name: str) -> Entry:
+        """What the file says of a column. Of one that the config changes, only its label still holds."""
+        variable = self.declared(name)
+        if variable.get("formula"):
+            return Entry()
+        entry = self.joined.codebook.get(find(name, self.joined.codebook) or "", Entry())
+        is_changed = any(variable.get(key) for key in ("recode", "standardise_within", "residual_on"))
+        return Entry(entry.label) if is_changed else entry
+
+    def is_unordered(self, name: str) -> bool:
+        variable = self.declared(name)
+        return bool(variable.get("unordered") or (self.in_file(name).is_nominal and not variable.get("ordered")))
+
+    def has_named_codes(self, name: str) -> bool:
+        """Whether the file names every value. Labels on the ends of a scale, or on a top code, name only some."""
+        named = self.in_file(name).categories
+        return bool(named) and bool(code_keys(self.values(name)).dropna().isin(list(named)).all())
+
+    def non_answers(self, name: str) -> list[str]:
+        """The codes that the file labels as refused or the like, and of which the config says nothing else."""
+        variable = self.declared(name)
+        entry = self.joined.codebook.get(find(name, self.joined.codebook) or "")
+        if entry is None or variable.get("formula"):
+            return []
+        return [
+            code for code in entry.non_answers if code not in (*variable.get("valid", ()), *variable.get("recode", ()))
+        ]
+
+    def unanswered(self, name: str, code: object) -> np.ndarray:
+        """The rows that hold this code, if it is one of the `non_answers`."""
+        if code_key(code) not in self.non_answers(name):
+            return np.zeros(self.size, dtype=bool)
+        return (code_keys(self._raw(name, {})) == code_key(code)).to_numpy()
 
     def require(self, name: str) -> str:
         """The frame's spelling of a raw column."""
@@ -113,8 +157,7 @@ class Columns:
             has_numbers = any(
                 text[:1] in "<>*" or pd.notna(pd.to_numeric(text, errors="coerce")) for text in distinct[:1000]
             )
-            unordered = self.variables.get(find(name, self.variables) or "", {}).get("unordered")
-            if not len(distinct) or (has_numbers and not unordered):
+            if not len(distinct) or (has_numbers and not self.is_unordered(name)):
                 return self.numbers(name), None
             if len(distinct) > MAX_CATEGORIES:
                 raise InputError(
@@ -129,14 +172,18 @@ class Columns:
         formula = variable.get("formula")
         values = evaluate(formula, self) if formula else self._raw(name, variable)
         intervals = variable.get("suppressed", ())
+        marks = {rule["code"]: rule["between"] for rule in intervals if rule["code"] is not None}
         replacements = {
-            **dict.fromkeys(variable.get("missing", ())),
+            **dict.fromkeys([*self.non_answers(name), *variable.get("missing", ())]),
             **variable.get("recode", {}),
-            **{rule["code"]: self._within(rule) for rule in intervals if rule["code"] is not None},
+            **{mark: low for mark, (low, _) in marks.items()},
         }
+        # The lowest and highest value that each suppressed row can have.
+        limits = np.full((self.size, 2), np.nan)
         if replacements:
             keys = code_keys(values)
-            self.suppressed |= keys.isin([rule["code"] for rule in intervals if rule["code"] is not None]).to_numpy()
+            for mark, between in marks.items():
+                limits[(keys == mark).to_numpy()] = between
             new = keys.map(replacements)
             if values.dtype != np.float64 or any(isinstance(value, str) for value in replacements.values()):
                 values, new = values.astype("str"), new.astype("str")
@@ -146,23 +193,54 @@ class Columns:
             original = values.mask(keys.isin(list(replacements))) if replacements else values
             self._refuse_sentinels(name, original.to_numpy(), variable)
         for rule in variable.get("skips", ()):
-            values = _with(values, holds(rule["when"], self) == 1, rule["value"])
+            skipped = holds(rule["when"], self) == 1
+            values, limits[skipped] = _with(values, skipped, rule["value"]), np.nan
         for rule in intervals:
             if rule["when"]:
                 rows = holds(rule["when"], self) == 1
-                self.suppressed |= rows
-                values = _with(values, rows, self._within(rule))
+                values, limits[rows] = _with(values, rows, rule["between"][0]), rule["between"]
         values = _settled(values)
         if values.dtype == np.float64 and np.isinf(values).any():
             raise InputError(
                 f"{self.where(name)} holds infinity. If it means missing, add `{name}: "
                 "{missing: [inf, -inf]}` under `variables`."
             )
+        if values.dtype == np.float64 and intervals:
+            values = self._within(values, limits, variable.get("denominators", ()))
+        if variable.get("standardise_within") or variable.get("residual_on"):
+            values = self._adjusted(name, values, variable)
         return values
 
-    def _within(self, rule: Mapping[str, Any]) -> float:
-        low, high = rule["between"]
-        return low + _POSITION[self.bound] * (high - low)
+    def _within(self, counts: pd.Series, limits: Floats, denominators: Iterable[str]) -> pd.Series:
+        """With each suppressed count at its `bound`, in an interval that ends no higher than its denominator."""
+        hidden = ~np.isnan(limits[:, 0])
+        self.suppressed |= hidden
+        for name in denominators:
+            whole = self.numbers(name)
+            # Published counts often exceed a divisor that they are no part of, such as an expected count.
+            published = ~hidden & counts.notna().to_numpy() & ~np.isnan(whole)
+            if (counts.to_numpy() <= whole)[published].sum() >= _SHARE_WITHIN_DENOMINATOR * published.sum():
+                limits = np.fmin(limits, whole[:, None])
+        low, high = limits.T
+        return counts.mask(hidden, low + _POSITION[self.bound] * (high - low))
+
+    def _adjusted(self, name: str, values: pd.Series, variable: Mapping[str, Any]) -> pd.Series:
+        if values.dtype != np.float64:
+            raise InputError(f"{self.where(name)} holds text, which cannot be standardised or adjusted. `recode` it.")
+        covariates = pd.DataFrame({other: self._covariate(other) for other in variable["residual_on"]}, values.index)
+        within = [code_keys(self.values(other)) for other in variable["standardise_within"]]
+        groups = reduce(lambda first, second: first + ", " + second, within) if within else None
+        if name not in self.adjustments:
+            try:
+                self.adjustments[name] = fit_adjustment(values.to_numpy(), covariates, groups, self.weights)
+            except InputError as error:
+                raise InputError(f"{self.where(name)} {error}") from None
+        return pd.Series(apply_adjustment(values.to_numpy(), covariates, groups, self.adjustments[name]))
+
+    def _covariate(self, name: str) -> pd.Series:
+        is_named = self.declared(name).get("named") or self.has_named_codes(name)
+        is_category = is_named or self.is_unordered(name) or self.coded(name)[1] is not None
+        return code_keys(self.values(name)) if is_category else self.values(name)
 
     def _raw(self, name: str, variable: Mapping[str, Any]) -> pd.Series:
         column = self.require(name)

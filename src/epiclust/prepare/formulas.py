@@ -25,6 +25,11 @@ class Source(Protocol):
     def values(self, name: str) -> pd.Series: ...
     def numbers(self, name: str) -> Floats: ...
     def measure(self, function: str, *layer: str) -> Floats: ...
+    def unanswered(self, name: str, code: object) -> np.ndarray: ...
+
+
+def _mean_present(*parts: Floats) -> Floats:
+    return np.nansum(parts, axis=0) / np.isfinite(parts).sum(axis=0)
 
 
 _ARITHMETIC = {
@@ -39,6 +44,7 @@ _ORDERINGS = {ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.G
 _FUNCTIONS: dict[str, Callable[..., Floats]] = {
     **{name: getattr(np, name) for name in ("abs", "exp", "floor", "log", "log10", "round", "sqrt")},
     **{name: lambda *parts, name=name: getattr(np, name)(parts, axis=0) for name in ("max", "mean", "min", "sum")},
+    "mean_present": _mean_present,
     "coalesce": lambda *parts: reduce(lambda first, then: np.where(np.isnan(first), then, first), parts),
     "iotf_2000": partial(weight_class, "2000"),
     "iotf_2012": partial(weight_class, "2012"),
@@ -144,4 +150,8 @@ class _Evaluator:
             if pd.isna(pd.to_numeric(right.value, errors="coerce")):
                 raise InputError(f"'{self.formula}' compares numbers with the text '{right.value}'. Use its code.")
             return _known(first == float(right.value), first)
-        return _known(self.numbers(left) == self.numbers(right), first, second)
+        same = _known(self.numbers(left) == self.numbers(right), first, second)
+        if isinstance(left, ast.Name) and isinstance(right, ast.Constant):
+            # A code that the file labels "Refused" is a gap, but a filter may still ask for it by its number.
+            same[self.source.unanswered(left.id, right.value)] = 1
+        return same

@@ -9,6 +9,7 @@ import pandas as pd
 
 from epiclust.errors import InputError, nearest
 from epiclust.names import find
+from epiclust.prepare.codebook import Entry, codebook_of
 from epiclust.prepare.ids import match_ids, require_unique
 from epiclust.table import SHAPES, Table
 
@@ -32,13 +33,15 @@ class Joined:
     absent: dict[str, np.ndarray] = field(default_factory=dict)
     unmatched: list[pd.DataFrame] = field(default_factory=list)
     weight_share: np.ndarray | float = 1.0
+    codebook: dict[str, Entry] = field(default_factory=dict)
 
 
 def alone(table: Table, key: str | None = None) -> Joined:
     frame = table.frame
     numbers = pd.Series(np.arange(1, len(frame) + 1), name="id").astype("str")
     ids = frame[find(key, frame.columns)] if key else numbers
-    return Joined(frame, ids, dict.fromkeys(frame.columns, table.file), dict(table.problems), table.crs)
+    origin = dict.fromkeys(frame.columns, table.file)
+    return Joined(frame, ids, origin, dict(table.problems), table.crs, codebook=codebook_of(table))
 
 
 def join(plan: Mapping[str, Any], tables: Mapping[str, Table]) -> Joined:
@@ -85,6 +88,7 @@ def _rename(part: Joined, renames: Mapping[str, str], file: str) -> None:
         raise InputError(f"File '{file}': `rename` gives two columns the name '{name}'. Choose another.")
     part.origin = {spelled.get(name, name): source for name, source in part.origin.items()}
     part.problems = {spelled.get(name, name): problem for name, problem in part.problems.items()}
+    part.codebook = {spelled.get(name, name): entry for name, entry in part.codebook.items()}
     part.summed = {spelled.get(name, name) for name in part.summed}
 
 
@@ -124,6 +128,7 @@ def _attach(joined: Joined, part: Joined, file: str) -> None:
     new = [name for name, existing in known.items() if existing is None]
     joined.frame = pd.concat([joined.frame, added[new]], axis=1)
     joined.summed |= part.summed.intersection(new)
+    joined.codebook |= {name: part.codebook[name] for name in new if name in part.codebook}
     joined.absent[file] = rows < 0
     joined.unmatched += [
         *part.unmatched,
@@ -148,6 +153,7 @@ def _stack(cycles: list[Joined], plans: list[Mapping[str, Any]]) -> Joined:
     stacked = Joined(frame, ids, {CYCLE: "the cycles"}, {}, cycles[0].crs)
     for cycle, plan in zip(cycles, plans, strict=True):
         stacked.origin = cycle.origin | stacked.origin
+        stacked.codebook = cycle.codebook | stacked.codebook
         stacked.summed |= cycle.summed
         stacked.unmatched += cycle.unmatched
         # Left as gaps, a column that one cycle names differently would quietly exclude that whole cycle.

@@ -10,7 +10,7 @@ import numpy as np
 
 from epiclust.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_model(path: Path, description: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
@@ -26,8 +26,18 @@ def read_model(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         version = description["format_version"]
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"'{path}' is not a saved model. Give a file from results/<dataset>/models.") from None
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"'{path}' has format {version}, and this epiclust reads format {FORMAT_VERSION}. Upgrade epiclust."
+            f"'{path}' has format {version}, and this epiclust reads formats up to {FORMAT_VERSION}. Upgrade epiclust."
         )
+    if version == 1:
+        _upgrade_format_1(description)
     return description, arrays
+
+
+def _upgrade_format_1(description: dict[str, Any]) -> None:
+    """It has no adjusted variables, and lists a feature's categories only where each has its own indicator."""
+    description["recipe"]["adjustments"] = {}
+    for code in description["codes"]:
+        if code["kind"] == "one_hot" and len(code["values"]) > 1:
+            code["seen"] = code["values"]

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 from epiclust.names import code_key, fold
-from epiclust.settings.formulas import parse
+from epiclust.settings.formulas import refuse_lone_arguments
 
 
 class Settings(BaseModel):
@@ -33,7 +33,7 @@ def shorthand(expand: Callable[[Any], Any], accepts: Any) -> BeforeValidator:
 
 
 def _checked_formula(text: str) -> str:
-    parse(text)
+    refuse_lone_arguments(text)
     return text
 
 

@@ -10,10 +10,10 @@ from epiclust.errors import InputError, nearest
 from epiclust.limits import MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
 from epiclust.names import find
 
-MANY = range(1, 1000)
+ROW_WISE = ("coalesce", "max", "mean", "mean_present", "min", "sum")
 ARGUMENT_COUNTS: dict[str, range] = {
     **dict.fromkeys(["abs", "exp", "floor", "log", "log10", "missing", "round", "sqrt"], range(1, 2)),
-    **dict.fromkeys(["coalesce", "max", "mean", "min", "sum"], MANY),
+    **dict.fromkeys(ROW_WISE, range(1, 1000)),
     **dict.fromkeys(["iotf_2000", "iotf_2012"], range(3, 4)),
     **dict.fromkeys(["easting", "northing"], range(1)),
     "distance_to": range(1, 2),
@@ -23,6 +23,7 @@ _ALLOWED = (
     *(ast.And, ast.Or, ast.Not, ast.USub, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.Mod, ast.Load),
     *(ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.In, ast.NotIn),
 )
+_ADJUSTERS = ("standardise_within", "residual_on", "denominators")
 _QUOTED = re.compile(r"""("[^"]*"|'[^']*')|`([^`]*)`""")
 
 
@@ -83,6 +84,37 @@ def _check(node: ast.AST, formula: str, depth: int, is_list: bool = False) -> No
         _check(child, formula, depth + 1, is_list=child in lists)
 
 
+def refuse_lone_arguments(formula: str) -> None:
+    """Whoever writes mean(age) expects the mean of the column, and would get age itself."""
+    for node in ast.walk(parse(formula)):
+        match node:
+            case ast.Call(func=ast.Name(id=name), args=[_]) if name in ROW_WISE:
+                raise InputError(
+                    f"'{formula[:80]}' gives {name}() one argument. It works across its arguments, row by row, and not "
+                    "down a column. To centre a variable in groups, use `standardise_within`; a covariate needs no "
+                    "centring."
+                )
+
+
+def divisors_of(name: str, formula: str) -> set[str]:
+    """The variables that the formula divides a multiple of `name` by: `tested` in `100 * high / tested`."""
+
+    def is_multiple(node: ast.expr) -> bool:
+        match node:
+            case ast.BinOp(op=ast.Mult(), left=ast.Constant(), right=other):
+                return is_multiple(other)
+            case ast.BinOp(op=ast.Mult(), left=other, right=ast.Constant()):
+                return is_multiple(other)
+        return isinstance(node, ast.Name) and find(node.id, [name]) is not None
+
+    divisions = (node for node in ast.walk(parse(formula)) if isinstance(node, ast.BinOp))
+    return {
+        node.right.id
+        for node in divisions
+        if isinstance(node.op, ast.Div) and isinstance(node.right, ast.Name) and is_multiple(node.left)
+    }
+
+
 def names_in(formula: str) -> set[str]:
     """The columns and variables that a formula reads."""
     nodes = list(ast.walk(parse(formula)))
@@ -95,16 +127,21 @@ def formulas_of(variable: Mapping[str, Any]) -> list[str]:
     return [text for text in (variable.get("formula"), *(rule["when"] for rule in rules)) if text]
 
 
-def reach(names: Iterable[str], variables: Mapping[str, Mapping[str, Any]]) -> set[str]:
-    """The names given, and every variable and column that they are computed from."""
+def reach(names: Iterable[str], variables: Mapping[str, Mapping[str, Any]], adjusters: bool = True) -> set[str]:
+    """The names given, and every variable and column that they are computed from.
+
+    Without `adjusters`, those that only standardise, adjust or bound another are left out.
+    """
     reached: set[str] = set()
     waiting = list(names)
     while waiting:
         if (name := waiting.pop()) not in reached:
             reached.add(name)
             declared = find(name, variables) or name
-            formulas = formulas_of(variables.get(declared, {}))
-            waiting += [declared, *(used for text in formulas for used in names_in(text))]
+            variable = variables.get(declared, {})
+            waiting += [declared, *(used for text in formulas_of(variable) for used in names_in(text))]
+            if adjusters:
+                waiting += [used for key in _ADJUSTERS for used in variable.get(key, ())]
     return reached
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from epiclust.settings.base import Code, Codes, Formula, Settings, shorthand
+from epiclust.settings.base import Code, Codes, Columns, Formula, Settings, shorthand
 from epiclust.settings.files import NeededFile
 
 Transform = Literal["none", "log", "log1p", "sqrt", "sqrt_if_skewed", "rank"]
@@ -44,7 +44,7 @@ class Variable(Settings):
     missing: Codes = Field(default=[])
     """Codes that mean refused, don't know or otherwise missing."""
     valid: Codes = Field(default=[])
-    """Values that look like such codes but are measurements."""
+    """Values that look like such codes, or like errors, but are measurements."""
     recode: dict[Code, float | str | None] = Field(default={})
     """Replacements, as `old: new`. Other values stay."""
     skips: list[Skip] = Field(default=[])
@@ -53,6 +53,14 @@ class Variable(Settings):
     """Suppressed values to keep as intervals."""
     unordered: bool = False
     """Its numbers are names of categories, to be coded one-hot. Text is always unordered."""
+    ordered: bool = False
+    """Its `categories` are steps on a scale, so that their codes may be clustered as a quantity."""
+    event: Codes = Field(default=[])
+    """For a yes-or-no variable: the code, or codes, that mean yes. Not needed for 0 and 1, or Yes and No."""
+    standardise_within: Columns = Field(default=[])
+    """Replace it by its z-score within each group of these variables, such as `sex`."""
+    residual_on: Columns = Field(default=[])
+    """Replace it by its residual on these variables plus its mean, as in adjusting for energy."""
     transform: Transform | None = None
     """Overrides the coding's `transform` for this variable."""
     risk: Literal["high", "low"] | list[Code] = "high"
@@ -66,9 +74,17 @@ class Variable(Settings):
     reason: str | None = None
     """Why it was included or left out; shown in the report."""
 
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if self.ordered and self.unordered:
+            raise ValueError("Give `ordered` or `unordered`, not both.")
+        if (self.standardise_within or self.residual_on) and (self.categories or self.unordered or self.event):
+            raise ValueError("Categories cannot be standardised or adjusted. Derive a second variable for that.")
+        return self
 
-CLEANING_FIELDS = ("formula", "missing", "valid", "recode", "skips", "suppressed")
-CODING_FIELDS = ("unordered", "transform", "risk", "domain")
+
+CLEANING_FIELDS = ("formula", "missing", "valid", "recode", "skips", "suppressed", "standardise_within", "residual_on")
+CODING_FIELDS = ("unordered", "ordered", "transform", "risk", "domain")
 VariableEntry = Annotated[Variable, shorthand(lambda text: {"formula": text}, Variable | str | None)]
 
 

@@ -25,7 +25,8 @@ def run(task: Task) -> None:
     recipe = model["recipe"] | {"survey": None}
     columns = Columns(joined, recipe["variables"], _measure(task, joined, recipe, arrays) if recipe["plane"] else None)
     imputers = {part: found for part in ("items", "features") if (found := _named(arrays, f"imputer_{part}_"))}
-    cleaned = clean(columns, recipe, recipe["items"], Fitted(recipe["levels"], imputers))
+    seen = {code["name"]: code["seen"] for code in model["codes"] if "seen" in code}
+    cleaned = clean(columns, recipe, recipe["items"], Fitted(recipe["levels"], imputers, recipe["adjustments"], seen))
     order = np.argsort(cleaned.rows)
     names = [code["name"] for code in model["codes"]]
     x, blocks = apply_coding(cleaned.values[order][:, [cleaned.names.index(name) for name in names]], model["codes"])

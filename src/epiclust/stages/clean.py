@@ -40,7 +40,7 @@ def run(task: Task) -> None:
     def at(bound: Bound) -> np.ndarray | None:
         if not columns.suppressed[rows].any():
             return None
-        fitted = Fitted(cleaned.fitted.levels, dict(cleaned.fitted.imputers))
+        fitted = Fitted(cleaned.fitted.levels, dict(cleaned.fitted.imputers), cleaned.fitted.adjustments)
         again = clean(Columns(joined, recipe["variables"], measure, bound), recipe, items, fitted)
         # A row that the bound would exclude keeps its middle value, so that the same rows are compared.
         found = pd.DataFrame(again.values, again.rows).reindex(rows).to_numpy()
@@ -55,6 +55,7 @@ def run(task: Task) -> None:
             "rows": rows,
             "weights": _weights(cleaned),
             "eligible": cleaned.eligible,
+            "fitting_weights": columns.weights,
         },
         **{"low": at("low"), "high": at("high"), "suppressed": columns.suppressed[rows], "groups": groups},
         **design,
@@ -75,11 +76,15 @@ def run(task: Task) -> None:
         "imputed": cleaned.imputed,
         "groups": list(cleaned.groups),
         "group_features": cleaned.group_features,
+        "extremes": cleaned.extremes,
+        "nominal": [name for name in cleaned.names if columns.in_file(name).is_nominal],
+        "named": [name for name in cleaned.names if columns.has_named_codes(name)],
     }
     task.write("clean", about)
     task.write(
         "recipe",
         {key: recipe[key] for key in recipe if key != "joining"}
+        | {"adjustments": cleaned.fitted.adjustments}
         | {"items": items, "levels": cleaned.fitted.levels, "plane": plane, "id": recipe["joining"]["id"]},
     )
     imputers = {

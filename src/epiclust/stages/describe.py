@@ -56,7 +56,7 @@ def resolve(task: Task) -> Resolved:
         | {
             "name": name,
             "label": rate["label"] or name,
-            "sources": sorted(map(fold, reach([rate["events"]], settings["variables"]))),
+            "sources": sorted(map(fold, reach([rate["events"]], settings["variables"], adjusters=False))),
         }
         for name, rate in sorted(settings["rates"].items())
     ]
@@ -115,6 +115,8 @@ def run(task: Task) -> None:
 def _columns(task: Task, joined: Joined, places: Any, bound: Bound) -> Columns:
     columns = Columns(joined, task.settings["variables"], places and places.measure, bound)
     columns.exempt(task.settings["axes"])
+    columns.adjustments = task.read("clean", "recipe")["adjustments"]
+    columns.weights = task.load("clean", "features")["fitting_weights"]
     if names := task.read("clean", "clean")["groups"]:
         for name, amounts in zip(names, task.load("clean", "features")["groups"].T, strict=True):
             columns.add(name, amounts)
