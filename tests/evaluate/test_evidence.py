@@ -108,18 +108,18 @@ def test_contiguous_regions_need_a_step_and_not_a_gradient(step, verdict):
     assert evidence(analysis(x, "ward", options={"neighbours": neighbours}))["verdict"] == verdict
 
 
-@pytest.mark.parametrize(("bootstraps", "nulls", "verdict"), [(0, 0, "none"), (5, 0, "none"), (0, 19, "weak")])
+@pytest.mark.parametrize(("bootstraps", "nulls", "verdict"), [(0, 0, "untested"), (5, 0, "untested"), (0, 19, "weak")])
 def test_without_evidence_nothing_is_supported(bootstraps, nulls, verdict):
     found = evidence(analysis(planted.well_separated(1)[0]), bootstraps=bootstraps, nulls=nulls)
     assert (found["verdict"], found["k"]) == (verdict, 3)
-    assert "not gathered" in found["explanation"]
+    assert ("not gathered" if nulls else "not tested") in found["explanation"]
 
 
 @pytest.mark.parametrize(("shape", "ks"), [((5, 1), (1,)), ((5, 1), (1, 2, 5)), ((3, 2), (2,)), ((20, 90), (2, 3))])
 @pytest.mark.parametrize(("method", "options"), [("kmeans", {}), ("ward", {"min_size": 1})])
 def test_tiny_and_wide_data(shape, ks, method, options):
     found = evidence(analysis(np.random.default_rng(0).normal(size=shape), method, ks, options=options))
-    assert found["verdict"] == "none"
+    assert found["verdict"] == ("untested" if ks == (1,) else "none")
     assert [row["k"] for row in found["by_k"]] == list(ks)
 
 

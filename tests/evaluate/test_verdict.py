@@ -9,9 +9,9 @@ FLAT = Contrast(observed=0, null_mean=0, null_low=-1, null_high=1, p=1, ratio=1,
 DEEP = FLAT._replace(observed=6, p=0.025, ratio=0.3)
 
 
-def findings(gaps, least_stable=0.9, widest=FLAT):
+def findings(gaps, least_stable=0.9, widest=FLAT, nulls=39):
     rows = {k: {"least_stable": least_stable} for k in gaps}
-    return Findings(rows, {k: Comparison(gap, widest) for k, gap in gaps.items()}, 100, 39, 500, 500)
+    return Findings(rows, {k: Comparison(gap, widest, nulls) for k, gap in gaps.items()}, 100, 39, 500, 500)
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,9 @@ def findings(gaps, least_stable=0.9, widest=FLAT):
         (findings({2: DEEP, 3: FLAT}), "weak"),
         (findings({3: DEEP._replace(p=0.075)}), "none"),
         (findings({3: DEEP._replace(observed=1)}), "none"),
+        (findings({3: FLAT}, nulls=18), "untested"),
+        (findings({3: DEEP}, nulls=2), "untested"),
+        (Findings({3: {"least_stable": 0.9}}, {}, 100, 39, 500, 500), "untested"),
     ],
 )
 def test_verdict(found, verdict):
@@ -41,6 +44,11 @@ def test_the_largest_separated_k_overrules_the_index_unless_it_was_asked_for():
     assert "Davies–Bouldin index, at k = 4" in reason
     assert choose_k(found, "davies_bouldin", scores, may_overrule=False)[0] == 4
     assert choose_k(findings(dict.fromkeys(scores, FLAT)), "bic", scores, may_overrule=True)[0] == 2
+
+
+def test_nulls_that_could_not_be_fitted_are_not_counted_as_beaten():
+    found = compare({2: [[5, 0.1]] * 2}, [{2: [[0, 1]] * 2}] + [{}] * 38)[2]
+    assert (found.narrowest.p, found.nulls) == (0.5, 1)
 
 
 def test_bic_is_refused_where_there_is_none():

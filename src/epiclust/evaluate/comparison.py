@@ -23,8 +23,11 @@ class Contrast(NamedTuple):
 
 
 class Comparison(NamedTuple):
+    """`nulls` counts those that could be fitted at this k."""
+
     narrowest: Contrast
     widest: Contrast
+    nulls: int
 
 
 def compare(observed: Measured, nulls: list[Measured]) -> dict[int, Comparison]:
@@ -32,10 +35,12 @@ def compare(observed: Measured, nulls: list[Measured]) -> dict[int, Comparison]:
     ks = [k for k in sorted(observed) if any(k in null for null in nulls)]
     if not ks:
         return {}
+    # A null that could not be fitted at all is not one that the data have beaten.
+    nulls = [null for null in nulls if any(k in null for k in ks)]
     absent = np.full((2, 2), np.nan)
     table = np.array([[gaps.get(k, absent) for k in ks] for gaps in (observed, *nulls)])
     narrowest, widest = (_contrasts(table[:, :, gap, 0], table[:, :, gap, 1]) for gap in range(2))
-    return {k: Comparison(*pair) for k, *pair in zip(ks, narrowest, widest, strict=True)}
+    return {k: Comparison(narrowest[j], widest[j], sum(k in null for null in nulls)) for j, k in enumerate(ks)}
 
 
 def _contrasts(z: Floats, ratio: Floats) -> list[Contrast]:

@@ -81,6 +81,8 @@ def weigh(
     source = {row["k"]: fits[row["k"]].scores | row for row in by_k}
     scores = {k: _finite(values.get(index)) for k, values in source.items()}
     k, reason = verdict.choose_k(findings, index, scores, may_overrule=choose_by is None)
+    if unfitted := [str(tried) for tried in procedure.ks if tried not in fits and "threshold" not in procedure.options]:
+        reason += f" No model could be fitted with k = {', '.join(unfitted)}."
     outcome, explanation = verdict.judge(findings, k)
     return {
         "k": k,

@@ -1,6 +1,7 @@
 """Rows that lie far from their cluster, by Tukey's fence."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +15,7 @@ _SHARE_EXPLAINED = 0.7
 
 @dataclass(frozen=True)
 class Outliers:
-    """`distances` is NaN for a residual row, and `fences` has one entry per cluster.
+    """`distances` is from the row's cluster, or for a residual row from the nearest. `fences` has one per cluster.
 
     `parts` has a row for each outlier, saying how far and which way each column puts it out.
     """
@@ -25,16 +26,50 @@ class Outliers:
     parts: Floats
 
 
-def find_outliers(procedure: Procedure, model: Model, x: Floats, labels: Ints, fence: float) -> Outliers:
-    distances, parts = procedure.deviations(model, x, np.maximum(labels, 0))
-    distances = np.where(labels >= 0, distances, np.nan)
-    lower, upper = np.transpose(
-        [np.percentile(distances[labels == label], [25, 75]) for label in range(labels.max() + 1)]
-    )
+def tukey_fence(distances: Floats, fence: float) -> float:
+    lower, upper = np.percentile(distances, [25, 75])
     # The margin keeps rounding from making outliers of rows that are all equally far.
-    fences = (upper + fence * (upper - lower)) * (1 + 1e-9) + 1e-12 * np.nanmax(distances)
-    flagged = distances > fences[labels]
+    return float(upper + fence * (upper - lower)) * (1 + 1e-9)
+
+
+def find_outliers(procedure: Procedure, model: Model, x: Floats, labels: Ints, fence: float) -> Outliers:
+    nearest = _own_or_nearest(procedure, model, x, labels)
+    distances, parts = procedure.deviations(model, x, nearest)
+    fences = np.array([tukey_fence(distances[labels == label], fence) for label in range(labels.max() + 1)])
+    fences += 1e-12 * distances[labels >= 0].max()
+    flagged = distances > fences[nearest]
     return Outliers(distances, fences, flagged, parts[flagged])
+
+
+def _own_or_nearest(procedure: Procedure, model: Model, x: Floats, labels: Ints) -> Ints:
+    nearest, residual = labels.copy(), labels < 0
+    if residual.any():
+        each = [
+            procedure.deviations(model, x[residual], np.full(residual.sum(), label))[0]
+            for label in range(labels.max() + 1)
+        ]
+        nearest[residual] = np.argmin(each, axis=0)
+    return nearest
+
+
+def throughout(outliers: Outliers, procedure: Procedure, model: Model, versions: Sequence[Floats]) -> Outliers:
+    """Those that are outliers in each version of their own rows too, in whichever cluster then takes them.
+
+    Their `parts` become those of the version that lies least far out, so that no reason rests on a guess.
+    """
+    rows = np.flatnonzero(outliers.flagged)
+    certain, least, parts = np.ones(len(rows), dtype=bool), outliers.distances[rows], outliers.parts.copy()
+    for x in versions:
+        labels = _own_or_nearest(procedure, model, x, procedure.assign(model, x))
+        distances, shares = procedure.deviations(model, x, labels)
+        # A row without a suppressed value is the same in every version, and stays as it was found.
+        moved = (x != versions[0]).any(axis=1) | (x != versions[-1]).any(axis=1)
+        certain &= ~moved | (distances > outliers.fences[labels])
+        nearer = moved & (distances < least)
+        least[nearer], parts[nearer] = distances[nearer], shares[nearer]
+    flagged = np.zeros_like(outliers.flagged)
+    flagged[rows[certain]] = True
+    return replace(outliers, flagged=flagged, parts=parts[certain])
 
 
 def drivers(parts: Floats, blocks: Ints) -> Ints:

@@ -7,6 +7,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.evaluate.privacy import SMALLEST_COUNT, cells_to_hide
 from epiclust.evaluate.survey import Design, estimate_means, estimate_shares
 from epiclust.evaluate.variables import Described, Variable
+from epiclust.names import fold
 
 ALL = "all"
 ESTIMATES = ["mean", "low", "high", "sd", "standardised_difference"]
@@ -100,7 +101,8 @@ def cross_table(variable: Variable, values: Floats, index: Ints, keys: list[str]
     """Unweighted counts of each level in each group, as shares of the group and of all rows."""
     counts = variable.counts(values, index)
     counts = np.column_stack([counts, counts.sum(axis=1)])
-    levels = [name or ("yes" if code else "no") for code, name in variable.levels] + ["missing"]
+    levels = [name or ("no", "yes")[position] for position, (_, name) in enumerate(variable.levels)]
+    levels.append("(no value)" if "missing" in map(fold, levels) else "missing")
     table = pd.DataFrame(
         {
             "level": np.repeat(levels, counts.shape[1]),
@@ -111,4 +113,4 @@ def cross_table(variable: Variable, values: Floats, index: Ints, keys: list[str]
             "hidden": hidden_cells(variable, values, index).ravel(),
         }
     )
-    return table if counts[-1].any() else table[table["level"] != "missing"]
+    return table if counts[-1].any() else table.iloc[: -counts.shape[1]]

@@ -12,6 +12,7 @@ from epiclust.cluster.rows import canonical_order, distinct_rows
 from epiclust.errors import InputError
 from epiclust.evaluate.indices import seeded_rows
 from epiclust.evaluate.marginals import FEW_LEVELS
+from epiclust.evaluate.strays import fit_around_strays
 
 MOST_ROWS = 4000
 
@@ -97,7 +98,7 @@ def _fit_what_can_be(
     if not ks:
         return {}
     try:
-        fits = replace(procedure, ks=tuple(ks), options=procedure.options | options).fit(x, weights)
+        fits = fit_around_strays(replace(procedure, ks=tuple(ks), options=procedure.options | options), x, weights)
     except InputError:
         return _fit_what_can_be(procedure, ks[:-1], options, x, weights)
     if procedure.options.get("threshold") is not None:

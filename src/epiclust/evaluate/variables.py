@@ -10,18 +10,18 @@ from epiclust.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Variable:
-    """`levels` pairs each code with its name. `sources` are the columns and layers that it is computed from."""
+    """`levels` pairs codes with their name. `sources` are the columns and layers that it is computed from."""
 
     name: str
     label: str
     kind: Literal["number", "flag", "category"]
-    levels: list[tuple[float, str]] = field(default_factory=list)
+    levels: list[tuple[list[float], str]] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
     is_location: bool = False
     is_cross_tabulated: bool = False
 
     @property
-    def shown_levels(self) -> list[tuple[float, str]]:
+    def shown_levels(self) -> list[tuple[list[float], str]]:
         """A flag is told by its second level alone."""
         return self.levels[1:] if self.kind == "flag" else self.levels
 
@@ -35,12 +35,12 @@ class Variable:
         """A column for each of `row_labels`: the values, or an indicator of each level."""
         if self.kind == "number":
             return values[:, None]
-        codes = np.array([code for code, _ in self.shown_levels])
-        return np.where(np.isnan(values)[:, None], np.nan, values[:, None] == codes)
+        indicators = np.column_stack([np.isin(values, codes) for codes, _ in self.shown_levels])
+        return np.where(np.isnan(values)[:, None], np.nan, indicators)
 
     def counts(self, values: Floats, groups: Ints) -> Ints:
         """Levels × groups, with a last row for the missing where a cross-table shows them."""
-        present = [values == code for code, _ in self.levels] + [np.isnan(values)] * self.is_cross_tabulated
+        present = [np.isin(values, codes) for codes, _ in self.levels] + [np.isnan(values)] * self.is_cross_tabulated
         return np.array([np.bincount(groups[rows], minlength=groups.max() + 1) for rows in present])
 
 
@@ -66,3 +66,20 @@ class Described:
         found = [self[name] for name in names]
         columns = [variable.as_columns(values) for variable, values in found] or [np.empty((len(self.values), 0))]
         return [label for variable, _ in found for label in variable.row_labels], np.hstack(columns)
+
+
+def idle_covariates(described: Described, covariates: list[str]) -> list[str]:
+    """Those that are constant, or that follow from the ones before them. No row may have a gap."""
+    idle, basis = [], np.empty((len(described.values), 0))
+    for name in covariates:
+        rank, values = basis.shape[1], described[name][1]
+        # A formula that cancels out leaves rounding error, and not one exact value.
+        varies = np.ptp(values) > 1e-13 * max(np.abs(values).max(), 10)
+        for column in described.expanded([name])[1].T if varies else ():
+            centred = column - column.mean()
+            rest = centred - basis @ (basis.T @ centred)
+            if (size := np.linalg.norm(rest)) > 1e-7 * np.linalg.norm(centred):
+                basis = np.column_stack([basis, rest / size])
+        if basis.shape[1] == rank:
+            idle.append(name)
+    return idle

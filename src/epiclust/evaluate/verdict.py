@@ -21,7 +21,6 @@ INDICES = {
     "icl": "best ICL",
     "stability": "highest mean bootstrap stability",
 }
-SEGMENTS = "The partition can still serve to segment a continuum."
 
 
 @dataclass(frozen=True)
@@ -35,14 +34,17 @@ class Findings:
     rows_used: int
     rows_in_all: int
 
+    def is_tested(self, k: int) -> bool:
+        return k in self.comparisons and self.comparisons[k].nulls >= FEWEST_NULLS
+
     def is_separate(self, k: int) -> bool:
-        return k in self.comparisons and _is_real(self.comparisons[k].narrowest)
+        return self.is_tested(k) and _is_real(self.comparisons[k].narrowest)
 
     def is_well_separated(self, k: int) -> bool:
         return self.is_separate(k) and _is_deep(self.comparisons[k].narrowest)
 
     def is_partly_separated(self, k: int) -> bool:
-        return k in self.comparisons and _is_real(gap := self.comparisons[k].widest) and _is_deep(gap)
+        return self.is_tested(k) and _is_real(gap := self.comparisons[k].widest) and _is_deep(gap)
 
     def is_stable(self, k: int, least: float = STABLE) -> bool:
         return (self.rows[k]["least_stable"] or 0) >= least
@@ -93,12 +95,9 @@ def choose_k(findings: Findings, index: str, scores: dict[int, float | None], ma
 def judge(findings: Findings, k: int) -> tuple[str, str]:
     """The verdict on the partition into k clusters, and two or three sentences that explain it."""
     elsewhere = [other for other in findings.rows if other != k and findings.is_well_separated(other)]
-    if findings.nulls < FEWEST_NULLS:
-        return "none", (
-            "The evidence was not gathered: the clusters can be judged only against at least "
-            f"{FEWEST_NULLS} simulated data sets without clusters, and there were {findings.nulls}. "
-            + (_stability(findings, k) if findings.bootstraps and k > 1 else SEGMENTS)
-        )
+    if not (findings.is_tested(k) or (k == 1 and any(map(findings.is_tested, findings.rows)))):
+        stability = f" {_stability(findings, k)}" if findings.bootstraps and k > 1 else ""
+        return "untested", f"Whether the clusters are real was not tested. {_obstacle(findings, k)}{stability}"
     if findings.is_supported(k):
         outcome, opening = "supported", "The clusters are distinct and stable."
         if not findings.is_stable(k):
@@ -125,9 +124,17 @@ def judge(findings: Findings, k: int) -> tuple[str, str]:
     return outcome, f"{opening} {_gap(findings, k)} {_stability(findings, k)}"
 
 
+def _obstacle(findings: Findings, k: int) -> str:
+    needed = f"The test takes at least {FEWEST_NULLS} simulated data sets without clusters"
+    if findings.nulls < FEWEST_NULLS:
+        return f"{needed}, and `evidence.nulls` is {findings.nulls}."
+    if k == 1:
+        return "No partition into two or more clusters could be compared with data without clusters."
+    fitted = findings.comparisons[k].nulls if k in findings.comparisons else 0
+    return f"{needed}, and {fitted} of the {findings.nulls} could be fitted. Try a smaller k or a simpler model."
+
+
 def _gap(findings: Findings, k: int) -> str:
-    if k not in findings.comparisons:
-        return "Too few clusters could be fitted to compare them with simulated data without clusters."
     gap = findings.comparisons[k].narrowest
     allowance = ", allowing for the choice of k" if len(findings.comparisons) > 1 else ""
     where = "Between the closest two"
@@ -135,7 +142,7 @@ def _gap(findings: Findings, k: int) -> str:
         where = f"In a random sample of {findings.rows_used:,} rows, between the closest two"
     return (
         f"{where} clusters, the density of rows {_density(gap.ratio)}, "
-        f"and in {findings.nulls} similar data sets simulated without clusters "
+        f"and in {findings.comparisons[k].nulls} similar data sets simulated without clusters "
         f"it typically {_density(gap.null_ratio, brief=True)} (p = {gap.p:.3g}{allowance})."
     )
 

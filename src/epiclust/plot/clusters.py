@@ -87,7 +87,7 @@ def distance_boxes(
     for place, group in enumerate(groups):
         mine = (index == group) & np.isfinite(distances)
         fifth, lower, median, upper, last = np.percentile(distances[mine], [5, 25, 50, 75, 95])
-        ends = (distances[mine].min(), distances[mine & ~flagged].max()) if dots else (fifth, last)
+        ends = (distances[mine].min(), distances[mine & ~flagged].max(initial=upper)) if dots else (fifth, last)
         axes.plot(ends, [place] * 2, color=MUTED, linewidth=0.9, zorder=1)
         axes.barh(place, upper - lower, 0.55, lower, color=colours[group], zorder=2)
         axes.plot(

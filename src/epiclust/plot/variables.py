@@ -90,9 +90,12 @@ def forest(table: pd.DataFrame, colours: Mapping[str, str], axis_label: str) -> 
 
 def rates(table: pd.DataFrame, keys: Sequence[str], titles: Sequence[str], colours: Sequence[str]) -> Figure:
     """A panel for each outcome: by year where there are several, and otherwise by cluster."""
-    outcomes = list(table.groupby("outcome", sort=False))[:3]
-    figure = new_figure(3.0 + 0.12 * min(len(titles), 12))
-    for axes, (outcome, rows) in zip(figure.subplots(1, len(outcomes), squeeze=False)[0], outcomes, strict=True):
+    outcomes = list(table.groupby("outcome", sort=False))
+    across = min(len(outcomes), 3)
+    lines = -(-len(outcomes) // across)
+    figure = new_figure(3.0 * lines + 0.12 * min(len(titles), 12))
+    for number, (outcome, rows) in enumerate(outcomes, 1):
+        axes = figure.add_subplot(lines, across, number)
         years = sorted(rows["year"].dropna().unique())
         for place, (key, colour) in enumerate(zip(keys, colours, strict=True)):
             mine = rows[rows["cluster"] == key].sort_values("year")
@@ -101,7 +104,7 @@ def rates(table: pd.DataFrame, keys: Sequence[str], titles: Sequence[str], colou
             axes.vlines(at, mine["low"], mine["high"], color=colour, linewidth=1.2)
         axes.set_xticks(*((years, list(map(str, years))) if len(years) > 1 else (range(len(keys)), keys)))
         axes.set(
-            title=wrap(str(outcome), 110 // len(outcomes)),
+            title=wrap(str(outcome), 110 // across),
             ylabel=f"Per {rows['per'].iloc[0]:,g}",
             ylim=(0, None),
             xlabel="" if len(years) > 1 else "Cluster",

@@ -150,7 +150,7 @@ def cross_tables(exhibits: Exhibits, described: Described, names: list[str], gro
             np.reshape(cells, (-1, len(groups.keys) + 1)),
             columns=[f"Cluster {key}" for key in groups.keys] + ["All"],
         )
-        shown.insert(0, variable.label, table["level"].unique(), allow_duplicates=True)
+        shown.insert(0, variable.label, table["level"].to_numpy()[:: len(groups.keys) + 1], allow_duplicates=True)
         caption = "Unweighted counts, with each one's share of its cluster." + HIDDEN_NOTE * bool(
             table["suppressed"].any()
         )

@@ -9,13 +9,14 @@ import pandas as pd
 
 from epiclust.arrays import Floats
 from epiclust.errors import InputError
-from epiclust.evaluate.outcomes import CELLS, FIGURES, exposure_odds
-from epiclust.evaluate.privacy import SMALLEST_COUNT, count_text
+from epiclust.evaluate.outcomes import CELLS, FIGURES, exposure_odds, without_few_events
+from epiclust.evaluate.privacy import SMALLEST_COUNT, count_text, is_small
 from epiclust.evaluate.profiles import ALL, hidden_cells, profile, shareable
 from epiclust.evaluate.survey import Design
 from epiclust.evaluate.variables import Described, Variable
 from epiclust.plot import variables as plots
 from epiclust.report.exhibits import Exhibits
+from epiclust.report.outcome_section import adjustment_note
 from epiclust.report.wording import HIDDEN, HIDDEN_NOTE, in_words, interval, p_value
 from epiclust.spatial.association import ecological_association
 
@@ -112,7 +113,8 @@ def before_and_after(
             "before": first,
             "after": then,
             "ratio": then / np.where(first == 0, np.nan, first),
-            "hidden": thin | thinner,
+            # The difference between the two would be the mean of the few who left.
+            "hidden": thin | thinner | is_small(np.isfinite(before[name]).sum() - np.isfinite(after[name]).sum()),
         }
         parts.append(
             pd.DataFrame(
@@ -149,7 +151,7 @@ def before_and_after(
 def non_consumers(exhibits: Exhibits, described: Described, groups: list[str], design: Design) -> None:
     amounts = {described[name][0].label: described[name][1] for name in groups}
     flags = Described(
-        [Variable(label, label, "flag", [(0, ""), (1, "")]) for label in amounts],
+        [Variable(label, label, "flag", [([0], ""), ([1], "")]) for label in amounts],
         (np.array(list(amounts.values())).T == 0).astype(np.float64),
     )
     estimates = profile(flags, list(amounts), design, np.zeros(len(flags.values), dtype=np.int64), ["everyone"])
@@ -192,15 +194,17 @@ def exposures(
 ) -> None:
     odds = exposure_odds(described, study["case"], study["exposures"], covariates, design, weighted)
     for target in exhibits.versions():
-        table = shareable(odds.astype(dict.fromkeys(CELLS, "Int64")), target.private, [*CELLS, *FIGURES])
-        shown = table[["exposure", "exposed_cases", "exposed_controls", "model"]].rename(
+        table = without_few_events(odds, target.private).astype(dict.fromkeys(CELLS, "Int64"))
+        table = shareable(table, target.private, [*CELLS, *FIGURES])
+        shown = table[["exposure", "exposed_cases", "exposed_controls", "model", "rows"]].rename(
             columns=lambda name: name.replace("_", " ").capitalize()
         )
+        shown["Cases"] = table["events"].astype(object).fillna(HIDDEN)
         shown["Odds ratio (95% interval)"] = [
             HIDDEN if row.suppressed else interval(row.estimate, row.low, row.high) for row in table.itertuples()
         ]
         shown["p"] = table["p"].map(p_value)
-        adjusted = f" Adjusted for {in_words([described[name][0].label for name in covariates])}." if covariates else ""
+        adjusted = adjustment_note(table, "exposure", [described[name][0].label for name in covariates])
         caption = (
             "The odds of being a case among the exposed, against the unexposed. "
             f"These do not depend on the clusters.{adjusted}"
@@ -210,7 +214,7 @@ def exposures(
             "exposure_odds_ratios",
             table,
             "Odds ratios for each exposure",
-            caption + HIDDEN_NOTE * bool(table["suppressed"].any()),
+            caption + HIDDEN_NOTE * bool((shown == HIDDEN).any(axis=None)),
             shown,
         )
 
@@ -234,13 +238,15 @@ def association(
                 )
     table = pd.DataFrame(rows)
     table["slope_text"] = [interval(row.slope, row.low, row.high) for row in table.itertuples()]
-    shown = table[table["model"] == "alone"][["exposure", "outcome", "spearman", "slope_text"]].set_axis(
-        ["Exposure", "Outcome", "Spearman", "Slope alone"], axis=1
+    shown = table[table["model"] == "alone"][["exposure", "outcome", "areas", "spearman", "slope_text"]].set_axis(
+        ["Exposure", "Outcome", "Places", "Spearman", "Slope alone"], axis=1
     )
     shown["Spearman"] = shown["Spearman"].map(lambda value: f"{value:.2f}".replace("-", "−"))
-    adjusted = table[table["model"] == "adjusted"].set_index(["exposure", "outcome"])["slope_text"]
+    adjusted = table[table["model"] == "adjusted"].set_index(["exposure", "outcome"])
     if len(adjusted):
-        shown["Slope adjusted"] = [adjusted.get(key) for key in zip(shown["Exposure"], shown["Outcome"], strict=True)]
+        pairs = list(zip(shown["Exposure"], shown["Outcome"], strict=True))
+        shown["Places, adjusted"] = pd.array([adjusted["areas"].get(pair) for pair in pairs], dtype="Int64")
+        shown["Slope adjusted"] = [adjusted["slope_text"].get(pair) for pair in pairs]
     covariates = [described[name][0].label for name in asked["adjust_for"]]
     caption = (
         "Slopes are standard deviations of the outcome per standard deviation of the exposure, with 95% "

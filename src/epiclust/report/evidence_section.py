@@ -14,7 +14,7 @@ from epiclust.names import code_key
 from epiclust.plot import evidence as plots
 from epiclust.plot import som as som_plots
 from epiclust.report.exhibits import Exhibits
-from epiclust.report.wording import HIDDEN, number, p_value
+from epiclust.report.wording import HIDDEN, number, only_first, p_value
 
 _BY_K = [
     "k",
@@ -168,7 +168,7 @@ def coding(exhibits: Exhibits, codes: list[dict[str, Any]], described: Described
             "coded_as": {"as_is": "as it is", "one_hot": "one-hot", "flag": "risk flag"}.get(code["kind"], "number"),
         }
         if code["kind"] == "flag":
-            names = {code_key(level): name for level, name in variable.levels if name}
+            names = {code_key(level): name for levels, name in variable.levels for level in levels if name}
             risky = (
                 np.isin(values, code["values"])
                 if "values" in code
@@ -271,5 +271,6 @@ def som(
             "som_planes",
             figure,
             "Component planes",
-            "Each feature across the same map. Planes that look alike belong to features that go together.",
+            "Each feature across the same map. Planes that look alike belong to features that go together."
+            + only_first(len(columns), len(planes), "features"),
         )

@@ -8,13 +8,12 @@ import pandas as pd
 
 from epiclust.arrays import Floats
 from epiclust.evaluate.groups import Groups
-from epiclust.evaluate.outcomes import FIGURES, rates_by_group
+from epiclust.evaluate.outcomes import FIGURES, rates_by_group, without_few_events
 from epiclust.evaluate.profiles import shareable
 from epiclust.plot import variables as plots
 from epiclust.report.exhibits import Exhibits
-from epiclust.report.wording import HIDDEN, HIDDEN_NOTE, in_words, interval, number, p_value
+from epiclust.report.wording import HIDDEN, HIDDEN_NOTE, in_words, interval, number, only_first, p_value
 
-_MEASURES = {"difference": "Difference", "ratio": "Ratio", "odds_ratio": "Odds ratio"}
 _MOST_IN_FOREST = 40
 
 
@@ -28,55 +27,53 @@ def contrasts(
     weighted: bool,
 ) -> list[str]:
     """Returns a sentence on the strongest ratio of each outcome, for the key findings."""
-    table = shareable(estimates, exhibits.private, FIGURES)
+    table = shareable(without_few_events(estimates, exhibits.private), exhibits.private, FIGURES)
     cells = table.assign(
         text=[
             HIDDEN if row.suppressed else interval(row.estimate, row.low, row.high).replace(" (", "\n(")
             for row in table.itertuples()
-        ],
-        heading=table["measure"].map(_MEASURES) + ", " + table["model"],
+        ]
     )
-    shown = (
-        cells.pivot_table("text", ["outcome", "cluster"], "heading", aggfunc="first", sort=False)
-        .reset_index()
-        .rename(columns=str.capitalize)
-    )
-    adjusted = f" Adjusted for {in_words(covariates)}." if covariates else ""
+    lines = []
+    for (outcome, measure, model), rows in cells.groupby(["outcome", "measure_name", "model"], sort=False):
+        first = rows.iloc[0]
+        events = "–" if "means" in measure else HIDDEN if pd.isna(first["events"]) else f"{first['events']:,}"
+        lines.append(
+            {"Outcome": outcome, "Measure": f"{measure.capitalize()}, {model}", "Rows": first["rows"], "Events": events}
+            | dict(zip("Cluster " + rows["cluster"], rows["text"], strict=True))
+        )
+    shown = pd.DataFrame(lines)
     caption = (
         f"Each cluster against cluster {groups.keys[reference]}, with "
-        f"{'design-based' if weighted else 'robust'} 95% intervals. "
-        f"A difference in a yes-or-no outcome is in percentage points.{adjusted} The intervals take the "
-        "clusters as given."
+        f"{'design-based' if weighted else 'robust'} 95% intervals. A prevalence difference is in percentage points."
+        f"{adjustment_note(table, 'outcome', covariates)} A model leaves out the rows, of {len(groups.index):,}, that "
+        "lack its outcome or a covariate. The intervals take the clusters as given."
     )
     exhibits.table(
         "outcomes",
         "outcomes",
         table,
         "Outcomes by cluster",
-        caption + HIDDEN_NOTE * bool(table["suppressed"].any()),
+        caption + HIDDEN_NOTE * bool((shown == HIDDEN).any(axis=None)),
         shown,
     )
-    ratios = table[
-        (table["measure"] != "difference")
-        & (table["model"] == ("adjusted" if covariates else "crude"))
-        & (table["low"] > 0)
-        & np.isfinite(table["high"])
-    ]
+    is_fullest = table["model"] == table.groupby("outcome")["model"].transform("last")
+    ratios = table[(table["measure"] != "difference") & is_fullest & (table["low"] > 0) & np.isfinite(table["high"])]
     if ratios.empty or exhibits.confidential:
         return []
-    kind = "Odds ratio" if (ratios["measure"] == "odds_ratio").all() else "Ratio"
+    kinds = (ratios["model"] + " " + ratios["measure_name"]).unique()
     drawn = ratios.assign(label=ratios["outcome"] + ": cluster " + ratios["cluster"]).head(_MOST_IN_FOREST)
     figure = plots.forest(
         drawn,
         dict(zip(groups.keys, colours, strict=True)),
-        f"{kind} to cluster {groups.keys[reference]}{', adjusted' * bool(covariates)}",
+        f"{' or '.join(kinds).capitalize()}, against cluster {groups.keys[reference]}",
     )
     exhibits.figure(
         "outcomes",
         "outcomes",
         figure,
         "Outcomes against the reference cluster",
-        "An interval that crosses 1 is compatible with no difference.",
+        "An interval that crosses 1 is compatible with no difference." + only_first(len(drawn), len(ratios), "ratios"),
     )
     clear = (
         ratios[(ratios["low"] > 1) | (ratios["high"] < 1)]
@@ -86,11 +83,25 @@ def contrasts(
     )
     return [
         (
-            f"{row.outcome}: the {'adjusted ' * bool(covariates)}{_MEASURES[row.measure].lower()} of cluster "
-            f"{row.cluster} to cluster {groups.keys[reference]} is {interval(row.estimate, row.low, row.high)}."
+            f"{row.outcome}: of the clusters that differ from cluster {groups.keys[reference]}, cluster {row.cluster} "
+            f"differs most, at {'an' if row.model == 'adjusted' else 'a'} {row.model} {row.measure_name} of "
+            f"{interval(row.estimate, row.low, row.high)} in a model of {row.rows:,} rows."
         )
-        for row in clear.head(3).itertuples()
+        for row in clear.itertuples()
     ]
+
+
+def adjustment_note(table: pd.DataFrame, subject: str, covariates: list[str]) -> str:
+    """What the models were adjusted for, and for which `subject` that is not the whole list."""
+    if not covariates:
+        return ""
+    note = f" Adjusted for {in_words(covariates)}."
+    for name, used in table.groupby(subject, sort=False)["adjusted_for"].last().items():
+        if used != "; ".join(covariates):
+            note += (
+                f" {name} is {f'adjusted only for {used}' if used else 'not adjusted'}, as the rest add nothing there."
+            )
+    return note
 
 
 def rates(

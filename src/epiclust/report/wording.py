@@ -11,7 +11,12 @@ import pandas as pd
 
 HIDDEN = "†"
 HIDDEN_NOTE = f" {HIDDEN} Hidden, because it would give away a count of 1 to 4."
-VERDICTS = {"supported": "Supported", "weak": "Weak evidence", "none": "No evidence at this sample size"}
+VERDICTS = {
+    "supported": "Supported",
+    "weak": "Weak evidence",
+    "none": "No evidence at this sample size",
+    "untested": "Not tested",
+}
 
 
 def number(value: float, digits: int = 3, like: float | None = None) -> str:
@@ -50,3 +55,8 @@ def p_value(p: float | None) -> str:
 def in_words(items: Sequence[object]) -> str:
     words = list(map(str, items))
     return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
+
+
+def only_first(shown: int, total: int, things: str, which: str = "first") -> str:
+    """A sentence for the caption of a figure that has no room for everything."""
+    return f" Only the {which} {shown} of the {total:,} {things} are drawn." if shown < total else ""

@@ -6,6 +6,7 @@ import numpy as np
 
 from epiclust.cluster.procedure import Procedure
 from epiclust.errors import InputError
+from epiclust.evaluate.strays import fit_around_strays
 from epiclust.stages.stored_fits import load_sample, save_fits
 from epiclust.stages.task import Task
 
@@ -21,7 +22,7 @@ def run(task: Task) -> None:
     if task.settings["contiguous"]:
         procedure.options["neighbours"] = _neighbours(task)
     codebook = task.load("som", "som")["codebook"] if procedure.som else None
-    save_fits(task, procedure, procedure.fit(sample.x, sample.weights, codebook))
+    save_fits(task, procedure, fit_around_strays(procedure, sample.x, sample.weights, codebook))
 
 
 def _neighbours(task: Task) -> np.ndarray:

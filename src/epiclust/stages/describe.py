@@ -1,5 +1,6 @@
 """Resolves every variable that the report mentions, and describes the data before any clustering."""
 
+from collections import Counter
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from epiclust.arrays import Floats
 from epiclust.evaluate.variables import Described
 from epiclust.names import find, fold
 from epiclust.prepare.columns import Bound, Columns
-from epiclust.prepare.describing import declared, describe_variable, roles_of
+from epiclust.prepare.describing import check_covariates, declared, describe_variable, roles_of, with_distinct_labels
 from epiclust.prepare.joins import Joined
 from epiclust.report import data_section
 from epiclust.settings.formulas import reach
@@ -51,11 +52,16 @@ def resolve(task: Task) -> Resolved:
         describe_variable(columns, name, column, coded[name][1], settings)
         for name, column in zip(names, values.T, strict=True)
     ]
+    variables = with_distinct_labels(variables)
+    described = Described(variables, values)
+    for covariates in (settings["adjust_for"], *(entry["adjust_for"] for entry in settings["associations"])):
+        check_covariates(described, covariates)
+    titles = Counter((rate["label"] or name, rate["year"]) for name, rate in settings["rates"].items())
     rates = [
         rate
         | {
             "name": name,
-            "label": rate["label"] or name,
+            "label": f"{rate['label']} [{name}]" if titles[rate["label"], rate["year"]] > 1 else rate["label"] or name,
             "sources": sorted(map(fold, reach([rate["events"]], settings["variables"], adjusters=False))),
         }
         for name, rate in sorted(settings["rates"].items())
@@ -73,7 +79,7 @@ def resolve(task: Task) -> Resolved:
     }
     task.write("variables", told | roles | {"food_groups": cleaned["groups"], "weighted": "design_weights" in stored})
     everyone = {name: numbers for name, (numbers, _) in coded.items()}
-    return Resolved(Described(variables, values), everyone, places.xy[rows] if places else None, features)
+    return Resolved(described, everyone, places.xy[rows] if places else None, features)
 
 
 def run(task: Task) -> None:

@@ -8,12 +8,12 @@ import pandas as pd
 from epiclust.errors import InputError
 from epiclust.evaluate.groups import Groups
 from epiclust.evaluate.outcomes import contrasts
-from epiclust.evaluate.privacy import SMALLEST_COUNT
+from epiclust.evaluate.privacy import SMALLEST_COUNT, count_text
 from epiclust.evaluate.profiles import profile
 from epiclust.plot import clusters as plots
 from epiclust.report import cluster_section, evidence_section, outcome_section
 from epiclust.report.exhibits import Exhibits
-from epiclust.report.wording import in_words
+from epiclust.report.wording import in_words, only_first
 from epiclust.stages.task import Task
 from epiclust.stages.view import Analysis, View, open_exhibits
 
@@ -89,10 +89,12 @@ def _tables(
     if len(clustered) and not exhibits.confidential:
         note = view.headline(estimates)
         labels, panels = cluster_section.profile_panels(clustered, groups, colours, exhibits.private, note)
+        left_out = only_first(plots.MOST_PANELS, len(panels), "clusters")
+        left_out += only_first(plots.MOST_BARS, len(labels), "features", "strongest")
         panels = panels[: plots.MOST_PANELS]
         figure = plots.profile_bars(cluster_section.strongest(labels, panels), plots.in_rows(panels))
         exhibits.figure(
-            "clusters", "profiles", figure, "Cluster profiles", cluster_section.profile_caption(panels, note)
+            "clusters", "profiles", figure, "Cluster profiles", cluster_section.profile_caption(panels, note) + left_out
         )
     if len(estimates):
         cluster_section.table_one(exhibits, estimates, groups, features, roles["weighted"])
@@ -100,6 +102,12 @@ def _tables(
         exhibits, view.described, view.tellable(roles["cross_tables"], exhibits.private), groups
     )
     cluster_section.outlier_boxes(exhibits, groups, colours, arrays, view.task.settings["fence"])
+    if doubtful := analysis.about["doubtful_outliers"]:
+        exhibits.text(
+            "outliers",
+            "Rows that lie beyond the fence with a suppressed value in the middle of its interval, but not across the "
+            f"whole of it, are not counted as outliers: {count_text(doubtful, None, exhibits.private)}.",
+        )
     cluster_section.outlier_features(
         exhibits, cluster_section.driver_names(arrays["drivers"], view.described, features, labelled=True)
     )

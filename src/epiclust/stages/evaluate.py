@@ -11,9 +11,10 @@ from epiclust.cluster.procedure import Procedure
 from epiclust.errors import InputError
 from epiclust.evaluate.agreement import adjusted_rand, match_clusters
 from epiclust.evaluate.evidence import resample, weigh
-from epiclust.evaluate.outliers import Outliers, drivers, find_outliers, numbers_by_size
+from epiclust.evaluate.outliers import Outliers, drivers, find_outliers, numbers_by_size, throughout
 from epiclust.evaluate.refit import Sample, working_sample
 from epiclust.evaluate.sensitivity import sensitivity
+from epiclust.evaluate.strays import fit_around_strays
 from epiclust.methods import METHODS
 from epiclust.names import find
 from epiclust.prepare.coding import apply_coding, fit_coding
@@ -29,6 +30,7 @@ _OTHER_CODINGS = {
 }
 _MOST_LEFT_OUT = 40
 _MOST_UNTRAINED = 10_000
+_POINTS_IN_AN_INTERVAL = 17
 
 
 def run(task: Task) -> None:
@@ -41,7 +43,11 @@ def run(task: Task) -> None:
     numbers = numbers_by_size(fit.labels)
     by_number = np.argsort(numbers[:-1])
     outliers = find_outliers(procedure, fit.model, sample.x, fit.labels, settings["fence"])
-    untrained = replace(at_k, som=None).fit(sample.x, sample.weights).get(k) if _has_untrained(at_k, sample) else None
+    at_the_middle = int(outliers.flagged.sum())
+    outliers = _whatever_was_suppressed(task, outliers, procedure, fit, coding)
+    untrained = None
+    if _has_untrained(at_k, sample):
+        untrained = fit_around_strays(replace(at_k, som=None), sample.x, sample.weights).get(k)
     assert sample.blocks is not None
     task.save(
         "partition",
@@ -66,6 +72,7 @@ def run(task: Task) -> None:
         if settings["sensitivity"] and k > 1
         else [],
         "bounds": _at_bounds(task, at_k, sample, fit, outliers, coding),
+        "doubtful_outliers": at_the_middle - int(outliers.flagged.sum()),
         "untrained_ari": untrained and adjusted_rand(fit.labels, untrained.labels),
         "coding": {key: coding[key] for key in ("settings", "codes")},
     }
@@ -82,6 +89,18 @@ def run(task: Task) -> None:
         description | {"analysis": task.output.name.rpartition("-")[0]},
         arrays | {"numbers": numbers, "fences": outliers.fences},
     )
+
+
+def _whatever_was_suppressed(
+    task: Task, outliers: Outliers, procedure: Procedure, fit: Fit, coding: dict[str, Any]
+) -> Outliers:
+    """A row is an outlier only if it is one from one end of its suppressed values' intervals to the other."""
+    stored = task.load("clean", "features")
+    if "low" not in stored or not outliers.flagged.any():
+        return outliers
+    low, high = (stored[bound][outliers.flagged][:, coding["positions"]] for bound in ("low", "high"))
+    versions = [apply_coding(values, coding["codes"])[0] for values in np.linspace(low, high, _POINTS_IN_AN_INTERVAL)]
+    return throughout(outliers, procedure, fit.model, [x for x in versions if np.isfinite(x).all()])
 
 
 def _has_untrained(procedure: Procedure, sample: Sample) -> bool:
@@ -130,7 +149,7 @@ def _at_bounds(
     stored, results = task.load("clean", "features"), []
     for bound in ("low", "high") if "low" in stored else ():
         x = _coded(stored[bound][:, coding["positions"]], sample, coding, {})
-        for refit in procedure.fit(x, sample.weights).values():
+        for refit in fit_around_strays(procedure, x, sample.weights).values():
             moved = np.r_[match_clusters(fit.labels, refit.labels), -1][refit.labels] != fit.labels
             flagged = find_outliers(procedure, refit.model, x, refit.labels, task.settings["fence"]).flagged
             counts = {

@@ -8,6 +8,7 @@ import shapely
 from epiclust.arrays import Floats
 from epiclust.errors import InputError
 from epiclust.evaluate.outliers import find_outliers
+from epiclust.evaluate.strays import fit_around_strays
 from epiclust.names import find
 from epiclust.spatial.geography import distances
 from epiclust.spatial.nearness import FEWEST_PLACES, MOST_PLACES, compare_nearness
@@ -34,7 +35,7 @@ def run(task: Task) -> None:
         x = sample.x.copy()
         x[placed] = values
         try:
-            found = list(redrawn.fit(x, sample.weights).values())
+            found = list(fit_around_strays(redrawn, x, sample.weights).values())
         except InputError:
             found = []
         if not found:

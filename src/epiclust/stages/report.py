@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from epiclust.evaluate.privacy import count_text
-from epiclust.evaluate.verdict import FEWEST_NULLS
 from epiclust.report.csv_files import write_csv
 from epiclust.report.exhibits import Exhibits
 from epiclust.report.methods_text import method_title, methods_text
@@ -84,7 +83,7 @@ def run(task: Task) -> None:
             "analyses": analyses,
         },
         **{key: dataset[key] for key in ("synthetic", "description", "credits")},
-        findings=_findings(analyses[0], cleaned["flow"], dataset["rows"]),
+        findings=_findings(analyses[0], cleaned, dataset["rows"]),
         notes=_notes(task, files, places, rows, private),
         data=[item for item in everything if item["section"] == "data"],
         closing=_sections(everything, _CLOSING),
@@ -121,7 +120,7 @@ def _analysis(task: Task, name: str, items: list[dict[str, Any]]) -> dict[str, A
     about = task.read(f"evaluate_{name}", "evaluation")
     shutil.copyfile(task.inputs[f"evaluate_{name}"] / "model.npz", task.path(f"models/{name}.npz"))
     evidence = about["evidence"]
-    headline = VERDICTS[evidence["verdict"]] if evidence["nulls"] >= FEWEST_NULLS else "Not tested"
+    headline = VERDICTS[evidence["verdict"]]
     told = {
         "name": name,
         "about": about,
@@ -133,12 +132,20 @@ def _analysis(task: Task, name: str, items: list[dict[str, Any]]) -> dict[str, A
     return evidence | task.read(f"draw_{name}", "contents")["facts"] | told
 
 
-def _findings(analysis: dict[str, Any], flow: list[dict[str, Any]], noun: str) -> list[str]:
+def _findings(analysis: dict[str, Any], cleaned: dict[str, Any], noun: str) -> list[str]:
+    flow = cleaned["flow"]
     findings = [f"{flow[-1]['remaining']:,} {noun} were analysed, of {flow[0]['remaining']:,} rows read."]
     if analysis["outliers"] is not None:
         findings.append(
             f"{analysis['outliers']:,} of them "
             f"{'is an outlier' if analysis['outliers'] == 1 else 'are outliers'} within their cluster."
+        )
+    if extremes := cleaned["extremes"]:
+        features = in_words(list(dict.fromkeys(feature for _, feature, _ in extremes)))
+        findings.append(
+            f"{len(extremes):,} more {'row was' if len(extremes) == 1 else 'rows were'} left out for a value of "
+            f"{features} far beyond all others, a probable error; see the top of outliers.csv. If the value is real, "
+            "give the variable a `transform`, or list the value under its `valid`."
         )
     if bounds := analysis["about"]["bounds"]:
         findings.append(

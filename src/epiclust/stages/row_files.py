@@ -34,7 +34,7 @@ def write_row_files(task: Task, places: Any) -> pd.Series:
             "features": task.load(f"draw_{name}", "groups")["why"],
         }
         outliers.append(
-            pd.DataFrame(found, index=np.flatnonzero(flagged)).sort_values("distance", ascending=False, kind="stable")
+            pd.DataFrame(found, index=rows[flagged]).sort_values("distance", ascending=False, kind="stable")
         )
     if "compare" in task.inputs:
         consensus = task.load("compare", "consensus")
@@ -42,8 +42,8 @@ def write_row_files(task: Task, places: Any) -> pd.Series:
             "consensus": consensus["numbers"],
             "consensus.confidence": consensus["confidence"].round(6),
         }
-    listed = pd.concat(outliers)
-    listed.insert(0, key, ids.to_numpy()[listed.index], allow_duplicates=True)
+    listed = pd.concat([*_extremes(task), *outliers])
+    listed.insert(0, key, everyone["id"].to_numpy()[listed.index], allow_duplicates=True)
     write_csv(pd.DataFrame(assignments).iloc[order], task.path("assignments.csv"))
     write_csv(listed, task.path("outliers.csv"))
     write_exclusions(everyone["id"].rename(key), everyone["reason"], task.path("exclusions.csv"))
@@ -60,13 +60,32 @@ def write_row_files(task: Task, places: Any) -> pd.Series:
         attributes = pd.concat(
             [everyone["id"].rename(key), clusters, everyone["reason"].rename("excluded.because")], axis=1
         )
-        _write_geodata(task, places, attributes, listed, rows[listed.index])
+        _write_geodata(task, places, attributes, listed, listed.index.to_numpy())
     return ids
 
 
+def _extremes(task: Task) -> list[pd.DataFrame]:
+    """The rows that were left out for a wild value, under each analysis of that feature, by their input row."""
+    return [
+        pd.DataFrame(
+            {
+                "analysis": name,
+                "cluster": 0,
+                "distance": abs(distance),
+                "features": f"{'high' if distance > 0 else 'low'} {feature} (a probable error, left out)",
+            },
+            index=[row],
+        )
+        for row, feature, distance in task.read("clean", "clean")["extremes"]
+        for name in task.settings["analyses"]
+        if feature in task.read(f"evaluate_{name}", "evaluation")["features"]
+    ]
+
+
 def unmatched_ids(task: Task) -> pd.DataFrame:
-    path = task.inputs["clean"] / "unmatched.parquet"
-    return pd.read_parquet(path) if path.exists() else pd.DataFrame(columns=["id", "file", "problem"])
+    paths = [task.inputs[role] / "unmatched.parquet" for role in ("clean", "places") if role in task.inputs]
+    parts = [pd.read_parquet(path) for path in paths if path.exists()]
+    return pd.concat(parts) if parts else pd.DataFrame(columns=["id", "file", "problem"])
 
 
 def _write_geodata(
