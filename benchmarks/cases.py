@@ -6,7 +6,7 @@ A tuple names a task in peers.R. Imports are inside the contenders, so that each
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -110,19 +110,27 @@ def full_mixture(tolerance, x):
     return lambda: -model.bic(x)
 
 
-def our_tree(linkage, x):
+def top_height(x, tree, labels):
+    """Without ties there is one right tree, and this shows whether two programs found the same."""
+    return tree[-1, 2]
+
+
+def within_squares(x, tree, labels):
+    return sum(((x[labels == label] - x[labels == label].mean(axis=0)) ** 2).sum() for label in np.unique(labels))
+
+
+def our_tree(linkage, x, score=top_height):
     from epiclust import Hierarchical
 
-    tree = Hierarchical(4, linkage=linkage).fit(x).linkage_matrix_
-    return lambda: tree[-1, 2]
+    model = Hierarchical(4, linkage=linkage).fit(x)
+    return partial(score, x, model.linkage_matrix_, model.labels_)
 
 
-def ward_by(module, function, x):
+def ward_by(module, function, x, score=top_height):
     from scipy.cluster.hierarchy import fcluster
 
     tree = getattr(import_module(module), function)(x, method="ward")
-    fcluster(tree, 4, "maxclust")
-    return lambda: tree[-1, 2]
+    return partial(score, x, tree, fcluster(tree, 4, "maxclust"))
 
 
 def quantisation(x, codebook):
@@ -321,9 +329,14 @@ CASES = {
     "Untuned: k-means, float32": _shape(lambda: blobs(50_000, 30, 8, 0.5).astype(np.float32), 8),
     "Untuned: Ward, 200 × 5": _ward(partial(blobs, 200, 5, 3)),
     "Untuned: Ward, 5,000 × 200": _ward(partial(blobs, 5000, 200, 5, 0.2)),
-    # Ties allow many trees. The higher the top merge, the more the first split explains.
-    "Untuned: Ward, flags with duplicates": replace(
-        _ward(partial(flags, 10_000, 8)), higher_is_better=True, tolerance=0.05
+    # Ties allow many trees, so they are compared by how well their four clusters fit.
+    "Untuned: Ward, flags with duplicates": Case(
+        partial(flags, 10_000, 8),
+        {
+            OURS: partial(our_tree, "ward", score=within_squares),
+            "scipy": partial(ward_by, "scipy.cluster.hierarchy", "linkage", score=within_squares),
+        },
+        "sum of squares",
     ),
     "Untuned: one full mixture, 5,000 × 200": Case(
         partial(blobs, 5000, 200, 3, 0.2),

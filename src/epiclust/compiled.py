@@ -3,13 +3,16 @@
 numba's own cache misses an edit to a kernel that is called from another file, and lets jobs that start
 together each compile the same code. So a module's kernels are cached in a folder named for its source and
 for that of the kernels it imports, outside the (perhaps read-only) install, and compiled under a lock.
+With nowhere safe to write, each process compiles for itself.
 """
 
 import hashlib
 import os
-from collections.abc import Callable
+import stat
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,22 +22,50 @@ from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
 
 _LONGEST_WAIT_SECONDS = 30
-_folders: dict[str, Path] = {}
+_digests: dict[str, str] = {}
 
 
-def _cache_folder(function: Callable[..., Any]) -> Path:
+def _source_digest(function: Callable[..., Any]) -> str:
     module = function.__module__
-    if module not in _folders:
+    if module not in _digests:
         imported = {
-            _folders[value.py_func.__module__].name
+            _digests[value.py_func.__module__]
             for value in function.__globals__.values()
             if isinstance(value, numba.core.dispatcher.Dispatcher)
         }
         source = Path(function.__code__.co_filename).read_bytes() + Path(__file__).read_bytes()
-        digest = hashlib.sha256(source + repr(sorted(imported)).encode()).hexdigest()[:16]
-        root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("epiclust")
-        _folders[module] = Path(root, f"{module}-{digest}")
-    return _folders[module]
+        _digests[module] = hashlib.sha256(source + repr(sorted(imported)).encode()).hexdigest()[:16]
+    return _digests[module]
+
+
+def _private_temporary_folder() -> Path | None:
+    """A folder that no other user can write to or swap for another. Whoever can do either runs code as us."""
+    folder = Path(tempfile.gettempdir()).resolve() / f"epiclust-{os.getuid()}"
+    for parent in map(Path.stat, folder.parents):
+        others_can_rename = parent.st_mode & (stat.S_IWGRP | stat.S_IWOTH) and not parent.st_mode & stat.S_ISVTX
+        if others_can_rename or parent.st_uid not in (0, os.getuid()):
+            return None
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    is_private = stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077
+    return folder if is_private else None
+
+
+def _cache_roots() -> Iterator[Path]:
+    yield Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("epiclust"))
+    with suppress(OSError):
+        if private := _private_temporary_folder():
+            yield private
+
+
+@cache
+def _cache_folder(name: str) -> Path | None:
+    for root in _cache_roots():
+        with suppress(OSError):
+            (root / name).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=root / name).close()
+            return root / name
+    return None
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -44,11 +75,14 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """
     if function is None:
         return partial(kernel, **options)
-    folder = _cache_folder(function)
+    jit: Any = partial(numba.njit, nogil=True, error_model="numpy", **options)
+    folder = _cache_folder(f"{function.__module__}-{_source_digest(function)}")
+    if folder is None:
+        return jit(function)
     config: Any = numba.config
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
-        dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+        dispatcher = jit(function, cache=True)
     finally:
         config.CACHE_DIR = users_folder
     load_or_compile = dispatcher.compile

@@ -104,6 +104,27 @@ def test_a_spike_of_zeros_is_singular_unless_there_is_a_prior():
     assert sorted(np.bincount(gmm.fit(x, [2], ONES, 0, models=["VVV"], prior=True)[2].labels)) == [80, 120]
 
 
+@pytest.mark.parametrize(("seed", "name"), [(1, "VVE"), (5, "VVE"), (15, "VEE"), (31, "VVE"), (20, "VEV"), (36, "VEV")])
+def test_no_fit_to_a_few_repeated_values_has_a_vanishing_variance(seed, name):
+    rng = np.random.default_rng(seed)
+    x = rng.binomial(1 + seed % 3, rng.uniform(0.1, 0.6, 6), (200, 6))
+    x = (x - x.mean(axis=0)) / x.std(axis=0)
+    for fit in gmm.fit(x, [2, 3], ONES, 0, models=["EII", name], starts=3).values():
+        assert np.linalg.eigvalsh(covariances_of(fit.model)).min() > 1e-6
+
+
+def test_a_spike_blurred_by_rounding_is_singular():
+    x = np.random.default_rng(0).normal(20, 1, (200, 2))
+    x[:120, 0] *= 1e-6
+    assert list(gmm.fit(x, [1, 2], ONES, 0, models=["VVI"], starts=1)) == [1]
+
+
+def test_one_wild_value_does_not_make_the_other_rows_singular():
+    x = np.random.default_rng(0).normal(size=(200, 2))
+    x[0, 0] = 1e8
+    assert sorted(np.bincount(gmm.fit(x, [2], ONES, 0, models=["EEE"])[2].labels)) == [1, 199]
+
+
 def test_collinear_features_leave_only_diagonal_models():
     table = gmm.fit(np.column_stack([X, X.sum(axis=1)]), [2], ONES, 0)[2].scores["table"]
     assert [row["model"] for row in table if row["status"] == "ok"] == list(MODELS[:6])

@@ -37,7 +37,8 @@ class Structure(NamedTuple):
     """A model's three letters, and its prior.
 
     The prior pulls each mean to `prior_mean` with the weight of `shrinkage` rows, and adds `prior_scatter`
-    (d × d, or 1 × d for diagonal models) and `prior_count` to each component's scatter and count.
+    (d × d, or 1 × d for diagonal models) and `prior_count` to each component's scatter and count. A feature's
+    variance, given the others, is singular below `least_variances`.
     """
 
     volume: int
@@ -47,6 +48,7 @@ class Structure(NamedTuple):
     prior_count: float
     prior_mean: Floats
     prior_scatter: Floats
+    least_variances: Floats
 
 
 class Gaussians(NamedTuple):
@@ -172,7 +174,7 @@ def _gather(structure: Structure, sums: Floats, first: int, means: Floats, scatt
 
 
 @allocating
-def _express(mean: Floats, covariance: Floats, units: Floats, first: int, coefficients: Floats) -> bool:
+def _express(mean: Floats, covariance: Floats, least: Floats, first: int, coefficients: Floats) -> bool:
     """Add one Gaussian's log density to `coefficients`. False if its covariance is singular."""
     height, d = covariance.shape
     lower, inverse = np.empty((height, d)), np.empty((height, d))
@@ -183,7 +185,7 @@ def _express(mean: Floats, covariance: Floats, units: Floats, first: int, coeffi
         variance = covariance[min(i, height - 1), i]
         # What is left of the variance once the other features are known.
         unexplained = 1 / inverse[i, i] if height > 1 else variance
-        if not unexplained > _RESOLUTION * (variance + mean[i] ** 2 + 1e-4 * units[i + 1] ** 2):
+        if not unexplained > _RESOLUTION * (variance + mean[i] ** 2) + least[i]:
             return False
         slope = dot(inverse[i], mean, d) if height > 1 else mean[i] / variance
         pivot = lower[i, i] ** 2 if height > 1 else variance
@@ -215,7 +217,7 @@ def _maximise(design: Design, structure: Structure, sums: Floats, fitted: Gaussi
         _apply_rule(structure.volume, structure.shape, scatter, counts, fitted.covariances)
     for c in range(k):
         out[c, 0] = np.log(sums[c, 0] / total)
-        if not _express(fitted.means[c], fitted.covariances[c], design.units, first, out[c]):
+        if not _express(fitted.means[c], fitted.covariances[c], structure.least_variances, first, out[c]):
             return False
     return True
 

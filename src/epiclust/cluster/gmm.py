@@ -19,8 +19,6 @@ from epiclust.cluster.gmm_models import (
 )
 from epiclust.cluster.gmm_search import Task, search
 from epiclust.cluster.mixture import (
-    FINE,
-    MOST_STEPS,
     Run,
     require_memory,
     rows_to_fit,
@@ -92,17 +90,12 @@ def fit_with_table(
     def describe(task: Task, run: Run) -> dict[str, Any]:
         return scores(run, parameter_count(task[1], task[0], d), totals)
 
+    def score(task: Task, run: Run) -> float:
+        return describe(task, run)[criterion] if run.status == "ok" else -np.inf
+
     def finish(k: int) -> tuple[Fit | None, list[dict[str, Any]]]:
         own = {task: run for task, run in runs.items() if task[0] == k}
         found = {task: describe(task, run) for task, run in own.items() if run.status == "ok"}
-        polished: set[Task] = set()
-        while found and (leader := max(found, key=lambda task: found[task][criterion])) not in polished:
-            polished.add(leader)
-            own[leader] = sample.resume(leader[1], own[leader], MOST_STEPS, FINE)
-            if own[leader].status == "ok":
-                found[leader] = describe(leader, own[leader])
-            else:
-                del found[leader]
         table = []
         for name in names:
             task = task_of[k, name]
@@ -111,6 +104,7 @@ def fit_with_table(
             table.append({"model": name, "k": k, **found.get(task, blank), "status": status})
         if not found:
             return None, table
+        leader = max(found, key=lambda task: found[task][criterion])
         name = next(name for name in names if task_of[k, name] == leader)
         model = _model(sample, own[leader], is_diagonal(leader[1]))
         shares = probabilities(model, x)
@@ -127,7 +121,7 @@ def fit_with_table(
         ), table
 
     sample = Sample(rows, totals, [name for _, name in tasks], prior)
-    runs = search(sample, tasks, seed, starts or DEFAULT_STARTS, lambda *run: describe(*run)[criterion])
+    runs = search(sample, tasks, seed, starts or DEFAULT_STARTS, score)
     results = spread(finish, ks)
     fits = {k: result for k, (result, _) in zip(ks, results, strict=True) if result is not None}
     if not fits:

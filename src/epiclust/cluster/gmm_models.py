@@ -17,6 +17,11 @@ GREVE_MODELS = tuple(name for name in MODELS if name not in ("VEE", "EVE", "VVE"
 _SHRINKAGE = 0.01
 # A small component with less than this share of the usual variance has collapsed.
 _THIN = 0.01
+# Any component with less than this share of the data's own spread is singular.
+_SINGULAR = 1e-10
+# A shared shape or volume that turns singular flattens one component and swells another, so slowly that EM may stop
+# on the way. A variance of this many times the data's squared diameter shows it.
+_SWOLLEN = 100
 
 
 def model_names(models: str | Sequence[str]) -> tuple[str, ...]:
@@ -51,6 +56,15 @@ def gaussian_design(centred: Floats, weights: Floats, diagonal: bool) -> Design:
     return make_design(centred, weights, product_pairs(centred.shape[1], diagonal))
 
 
+def _usual_square(offsets: Floats) -> float:
+    """A feature's squared spread about its median, which neither a few wild values nor a spike there can sway."""
+    squares = offsets[offsets != 0] ** 2
+    if not len(squares):
+        return 0.0
+    place = int(0.95 * (len(squares) - 1))
+    return float(np.partition(squares, place)[place])
+
+
 class Sample:
     """Distinct weighted rows, ready for EM under any of `names`."""
 
@@ -62,6 +76,8 @@ class Sample:
         self.rows, self.weights, self.prior = rows - self.centre, weights, prior
         self.total = float(weights.sum())
         self.mean = np.average(self.rows, axis=0, weights=weights)
+        self.least_variances = np.array([_SINGULAR * _usual_square(column) for column in self.rows.T])
+        self.greatest_variance = _SWOLLEN * (np.ptp(self.rows, axis=0) ** 2).sum()
         self.designs = {flag: gaussian_design(self.rows, weights, flag) for flag in set(map(is_diagonal, names))}
 
     def start(self, name: str, labels: Ints, k: int, steps: int, tolerance: float) -> Run:
@@ -82,6 +98,8 @@ class Sample:
         progress = new_progress(design, sums, steps, tolerance * self.total * max(1, d / 8), leap)
         loglik = iterate(design, self._structure(name, k), progress, fitted)
         run = finished_run(design, progress, loglik, fitted, count)
+        if run.status == "ok" and not self.prior and fitted.covariances.max() > self.greatest_variance:
+            return replace(run, status="singular")
         return replace(run, status="collapsed") if run.status == "ok" and self._collapsed(name, run) else run
 
     def _collapsed(self, name: str, run: Run) -> bool:
@@ -110,7 +128,7 @@ class Sample:
         volume, shape, orientation = map("IEV".index, name)
         if not self.prior:
             nothing = np.zeros((1 if is_diagonal(name) else d, d))
-            return Structure(volume, shape, orientation, 0.0, 0.0, self.mean, nothing)
+            return Structure(volume, shape, orientation, 0.0, 0.0, self.mean, nothing, self.least_variances)
         scale, freedom = self._covariance / k ** (2 / d), d + 2
         if is_diagonal(name):
             # mclust leaves the scale out of EII, whose likelihood is bounded without it.
@@ -128,4 +146,5 @@ class Sample:
             "EEV": (freedom + d + 2) / k,
             "VEV": 0,
         }.get(name, freedom + d + 2)
-        return Structure(volume, shape, orientation, _SHRINKAGE, float(count), self.mean, scale / sharers)
+        scale = scale / sharers
+        return Structure(volume, shape, orientation, _SHRINKAGE, float(count), self.mean, scale, self.least_variances)

@@ -1,6 +1,6 @@
 """The search for the best fit of each Gaussian model and k: most starts go to the models that may win."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,16 +8,20 @@ import numpy as np
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster import kmeans
 from epiclust.cluster.gmm_models import Sample
-from epiclust.cluster.mixture import MOST_STEPS, ROUGH, Run, best_of, continue_best, thinned
+from epiclust.cluster.mixture import FINE, MOST_STEPS, ROUGH, Run, best_of, continue_best, rounds_of, thinned
 from epiclust.parallel import spread
 
 Task = tuple[int, str]
+# Larger is better, and a run that is not "ok" scores −inf.
 Score = Callable[[Task, Run], float]
 _SHORT_STEPS = 8
+_ROUND_ENDS = (1, 3, 6)
 _CONTENDERS = 3
 _KMEANS_STARTS = 5
 # A gap in BIC, per row, that no better start would close.
 _HOPELESS = 4.0
+# A gap in BIC, per row, that two rough runs to the same maximum seldom show.
+_CLEAR_GAIN = 2 * ROUGH
 
 
 class Partitions:
@@ -92,69 +96,143 @@ class Partitions:
 
 def search(sample: Sample, tasks: Sequence[Task], seed: int, starts: int, score: Score) -> dict[Task, Run]:
     """The best run of each (k, model). With one start, that is plain EM from k-means."""
+    finals = {k: _Final(sample, score) for k, _ in tasks}
+    for improved in _rounds_on_all_rows(sample, tasks, seed, starts, score):
+        for task, run in improved.items():
+            finals[task[0]].unfinished[task] = run
+        spread(_Final.finish_leaders, finals.values())
+    return {task: finals[task[0]].best_run(task) for task in tasks}
+
+
+class _Final:
+    """The runs of one k. A finished run is never dropped and the best run is a finished one, so rounds only gain."""
+
+    def __init__(self, sample: Sample, score: Score) -> None:
+        self.sample, self.score = sample, score
+        self.unfinished: dict[Task, Run] = {}
+        self.finished: list[tuple[Task, Run]] = []
+        self.bar = -np.inf
+
+    def finish_leaders(self) -> None:
+        while self.unfinished:
+            task, run = max(self.unfinished.items(), key=lambda entry: self.score(*entry))
+            if self.score(task, run) <= self.bar:
+                return
+            del self.unfinished[task]
+            final = self.sample.resume(task[1], run, MOST_STEPS, FINE)
+            self.finished.append((task, final))
+            # Finishing can gain much, so a rival need only beat this run as it stood before.
+            clearly_better = self.score(task, run) + _CLEAR_GAIN * self.sample.total
+            self.bar = max(self.bar, min(clearly_better, self.score(task, final)))
+
+    def best_run(self, task: Task) -> Run:
+        runs = [run for owner, run in (*self.finished, *self.unfinished.items()) if owner == task]
+        return max(runs, key=lambda run: self.score(task, run))
+
+
+def _rounds_on_all_rows(
+    sample: Sample, tasks: Sequence[Task], seed: int, starts: int, score: Score
+) -> Iterator[dict[Task, Run]]:
+    """The runs that each round improves. A large table's rounds are held on some of its rows."""
     few = thinned(sample.weights)
     if few is None:
-        return _contests(sample, tasks, seed, starts, score)
+        yield from _Contest(sample, tasks, seed, score).rounds(starts)
+        return
     trial = Sample(sample.rows[few[0]], few[1], [name for _, name in tasks], sample.prior, centred=True)
-    trials = _contests(trial, tasks, seed, starts, score)
+    rounds = _Contest(trial, tasks, seed, score).rounds(starts)
+
+    def resumed(trials: dict[Task, Run]) -> dict[Task, Run]:
+        runs = spread(lambda task: sample.resume(task[1], trials[task], MOST_STEPS, ROUGH), trials)
+        return dict(zip(trials, runs, strict=True))
+
+    def may_lead(task: Task, run: Run) -> bool:
+        """Whether the model would lead if its gain on the trial rows held on all of them."""
+        if runs[task].status != "ok" or trials[task].status != "ok":
+            return run.status == "ok"
+        gain = score(task, run) - score(task, trials[task])
+        lead = max(score(other, runs[other]) for other in tasks if other[0] == task[0])
+        return score(task, runs[task]) + gain > lead + _CLEAR_GAIN * sample.total
+
+    trials = next(rounds)
     # A feature that rarely varies may be constant in the trial rows alone.
     singular = [task for task in tasks if trials[task].status == "singular"]
-    rest = [task for task in tasks if task not in singular]
-    resumed = spread(lambda task: sample.resume(task[1], trials[task], MOST_STEPS, ROUGH), rest)
-    return dict(zip(rest, resumed, strict=True)) | _contests(sample, singular, seed, 1, score)
+    runs = resumed({task: run for task, run in trials.items() if task not in singular})
+    runs |= next(_Contest(sample, singular, seed, score).rounds(1))
+    yield runs
+    for improved in rounds:
+        promising = {task: run for task, run in improved.items() if may_lead(task, run)}
+        trials |= promising
+        better = {task: run for task, run in resumed(promising).items() if run.merit > runs[task].merit}
+        runs |= better
+        yield better
 
 
-def _contests(sample: Sample, tasks: Sequence[Task], seed: int, starts: int, score: Score) -> dict[Task, Run]:
-    """Every model gets three starts and the leaders' partitions. The leaders get all, then rearrangements."""
-    partitions = Partitions(sample, seed)
-    ks = sorted({k for k, _ in tasks}, reverse=True)
-    numbered = [(k, number) for k in ks for number in range(starts if k > 1 else 1)]
-    fresh = dict(zip(numbered, spread(lambda item: partitions.fresh(*item), numbered), strict=True))
-    runs: dict[Task, Run] = {}
+class _Contest:
+    """Every model gets three starts and the leaders' partitions. The leaders get the rest, and rearrangements."""
 
-    def improve(entries: dict[Task, list[Ints]]) -> None:
+    def __init__(self, sample: Sample, tasks: Sequence[Task], seed: int, score: Score) -> None:
+        self.sample, self.tasks, self.seed, self.score = sample, tasks, seed, score
+        self.partitions = Partitions(sample, seed)
+        self.runs: dict[Task, Run] = {}
+
+    def rounds(self, starts: int) -> Iterator[dict[Task, Run]]:
+        """The runs that each round improves."""
+        self._try_fresh(self.tasks, range(1))
+        yield dict(self.runs)
+        tasks = [task for task in self.tasks if task[0] > 1 and not self._too_costly(task)]
+        ks = sorted({k for k, _ in tasks})
+        for numbers in rounds_of(starts, _ROUND_ENDS)[1:]:
+            before = dict(self.runs)
+            if numbers.start == 1:
+                self._try_fresh(tasks, numbers)
+                self._try_leaders_labels(tasks)
+            else:
+                failed = [task for task in tasks if self.runs[task].status != "ok"]
+                self._try_fresh(failed + [task for k in ks for task in self._ranked(k)[:_CONTENDERS]], numbers)
+                for turn in numbers[::3]:
+                    self._try_rearranging(ks, turn)
+            yield {task: run for task, run in self.runs.items() if run is not before[task]}
+
+    def _try_fresh(self, tasks: Sequence[Task], numbers: range) -> None:
+        numbered = [(k, number) for k in sorted({k for k, _ in tasks}, reverse=True) for number in numbers]
+        fresh = dict(zip(numbered, spread(lambda item: self.partitions.fresh(*item), numbered), strict=True))
+        self._improve({task: [fresh[task[0], number] for number in numbers] for task in tasks})
+
+    def _try_leaders_labels(self, tasks: Sequence[Task]) -> None:
+        leaders = {k: self._ranked(k)[:2] for k in {k for k, _ in tasks}}
+        self._improve(
+            {task: [self.runs[other].labels for other in leaders[task[0]] if other != task] for task in tasks}
+        )
+
+    def _try_rearranging(self, ks: Sequence[int], turn: int) -> None:
+        entries = {}
+        for k in ks:
+            rng = np.random.default_rng([self.seed, k, turn, 1])
+            for task in self._ranked(k)[:2]:
+                entries[task] = [self.partitions.rearranged(self.runs[task].labels, k, rng) for _ in range(4)]
+        self._improve(entries)
+
+    def _improve(self, entries: dict[Task, list[Ints]]) -> None:
         def contest(task: Task) -> Run:
             k, name = task
             steps = MOST_STEPS if len(entries[task]) == 1 else _SHORT_STEPS
-            trials = [sample.start(name, labels, k, steps, ROUGH) for labels in entries[task]]
+            trials = [self.sample.start(name, labels, k, steps, ROUGH) for labels in entries[task]]
             if steps == _SHORT_STEPS:
-                trials = [continue_best(trials, lambda run: sample.resume(name, run, MOST_STEPS, ROUGH))]
-            return best_of([runs[task], *trials] if task in runs else trials)
+                trials = [continue_best(trials, lambda run: self.sample.resume(name, run, MOST_STEPS, ROUGH))]
+            return best_of([self.runs[task], *trials] if task in self.runs else trials)
 
         # The longest tasks first, so that the threads finish together.
         order = sorted((task for task in entries if entries[task]), key=lambda task: (task[1][2] == "I", -task[0]))
-        runs.update(zip(order, spread(contest, order), strict=True))
+        self.runs.update(zip(order, spread(contest, order), strict=True))
 
-    def ranked(k: int) -> list[Task]:
-        fitted = [task for task in tasks if task[0] == k and runs[task].status == "ok"]
-        return sorted(fitted, key=lambda task: -score(task, runs[task]))
+    def _ranked(self, k: int) -> list[Task]:
+        fitted = [task for task in self.tasks if task[0] == k and self.runs[task].status == "ok"]
+        return sorted(fitted, key=lambda task: -self.score(task, self.runs[task]))
 
-    def too_costly(task: Task) -> bool:
+    def _too_costly(self, task: Task) -> bool:
         """Whether a model already fits better than the leader, yet its parameters leave it far behind."""
-        leader = next(iter(ranked(task[0])), task)
-        if runs[task].loglik <= runs[leader].loglik:
+        leader = next(iter(self._ranked(task[0])), task)
+        if self.runs[task].status != "ok" or self.runs[task].loglik <= self.runs[leader].loglik:
             return False
-        return score(leader, runs[leader]) - score(task, runs[task]) > _HOPELESS * sample.total
-
-    improve({task: [fresh[task[0], 0]] for task in tasks})
-    if starts == 1:
-        return runs
-    ks = [k for k in ks if k > 1]
-    tasks = [task for task in tasks if task[0] > 1 and not too_costly(task)]
-    improve({(k, name): [fresh[k, number] for number in range(1, min(starts, 3))] for k, name in tasks})
-    leaders = {k: ranked(k)[:_CONTENDERS] for k in ks}
-    entries = {}
-    for task in tasks:
-        k = task[0]
-        entries[task] = [runs[other].labels for other in leaders[k][:2] if other != task]
-        if task in leaders[k] or runs[task].status != "ok":
-            entries[task] += [fresh[k, number] for number in range(3, starts)]
-    improve(entries)
-    for turn in range(starts // 4):
-        entries = {}
-        for k in ks:
-            rng, leading = np.random.default_rng([seed, k, starts, turn]), ranked(k)[:2]
-            for task in leading:
-                entries[task] = [partitions.rearranged(runs[task].labels, k, rng) for _ in range(4)]
-        improve(entries)
-    return runs
+        gap = self.score(leader, self.runs[leader]) - self.score(task, self.runs[task])
+        return gap > _HOPELESS * self.sample.total

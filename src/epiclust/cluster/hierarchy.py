@@ -15,12 +15,9 @@ from epiclust.cluster.rows import TOO_FAR_APART, distinct_rows
 from epiclust.cluster.ward import ward_merges
 from epiclust.compiled import kernel
 from epiclust.errors import InputError
-from epiclust.machine import physical_memory
+from epiclust.tree_limits import check_tree_size
 
 __all__ = ["assign", "deviations", "fit"]
-
-MOST_WARD_ROWS = 100_000
-VIA_SOM = "Set `via_som: true` to cluster the units of a self-organising map instead."
 
 
 def fit(
@@ -86,24 +83,15 @@ def _free_merges(x: Floats, weights: Floats, place: Ints, order: Ints, linkage: 
     """Merges without a constraint. Rows that the linkage need not see join another at height zero."""
     leaves = order[weights[order] > 0]
     weightless = order[weights[order] == 0]
+    first = np.ones(len(leaves), bool)
+    first[1:] = place[leaves[1:]] != place[leaves[:-1]]
+    check_tree_size(linkage, rows=len(leaves), distinct_rows=int(first.sum()))
     if linkage == "ward":
-        first = np.ones(len(leaves), bool)
-        first[1:] = place[leaves[1:]] != place[leaves[:-1]]
         group = np.cumsum(first) - 1
         joined = np.column_stack([leaves[first][group], leaves])[~first]
         mass, leaves = np.bincount(group, weights[leaves]), leaves[first]
-        if len(leaves) > MOST_WARD_ROWS:
-            raise InputError(
-                f"Ward's method takes up to {MOST_WARD_ROWS:,} distinct rows, not {len(leaves):,}. {VIA_SOM}"
-            )
         merges = ward_merges(x[leaves], mass.astype(np.float64))
     else:
-        needed, spare = 8 * len(leaves) ** 2, physical_memory() / 2
-        if needed > spare:
-            raise InputError(
-                f"Flexible-beta linkage of {len(leaves):,} rows needs {needed / 1e9:,.1f} GB of memory, "
-                f"and {spare / 1e9:,.1f} GB can be spared. {VIA_SOM}"
-            )
         joined, merges = np.empty((0, 2)), flexible_merges(x[leaves], beta)
     if len(weightless):
         from scipy.spatial import KDTree

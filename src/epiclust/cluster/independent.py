@@ -13,8 +13,10 @@ from epiclust.cluster.mixture import (
     MOST_STEPS,
     ROUGH,
     Run,
+    best_of,
     continue_best,
     finished_run,
+    rounds_of,
     scores,
     thinned,
 )
@@ -23,9 +25,9 @@ from epiclust.errors import InputError
 from epiclust.parallel import spread
 
 DEFAULT_STARTS = 40
-RESAMPLE_STARTS = 6
+RESAMPLE_STARTS = 5
 _SHORT_STEPS = 11
-_STARTS_PER_HEAT = 8
+_ROUND_ENDS = (1, 5, 10)
 _LOG_2PI = float(np.log(2 * np.pi))
 
 
@@ -133,18 +135,25 @@ def search(
     table, few, starts = _Table(columns, weights, variables), thinned(weights), starts or DEFAULT_STARTS
     trial = table if few is None else _Table(columns[few[0]], few[1], variables)
 
-    def heat(task: tuple[int, int]) -> Run:
-        k, first = task
-        rng, count = np.random.default_rng([seed, k, first]), min(_STARTS_PER_HEAT, starts - first)
-        runs = [trial.climb(trial.random_start(k, rng), _SHORT_STEPS, ROUGH) for _ in range(count)]
+    def heat(task: tuple[int, range]) -> Run:
+        k, numbers = task
+        rng = np.random.default_rng([seed, k, numbers.start])
+        runs = [trial.climb(trial.random_start(k, rng), _SHORT_STEPS, ROUGH) for _ in numbers]
         return continue_best(runs, lambda run: trial.climb(run.sums, MOST_STEPS, ROUGH / 10))
 
     def final(k: int) -> Run:
-        winners = [run for task, run in zip(tasks, heats, strict=True) if task[0] == k]
-        return continue_best(winners, lambda run: table.climb(run.sums, MOST_STEPS, FINE))
+        """Finish each round's winner that clearly beats those before it."""
+        finished: list[Run] = []
+        bar = -np.inf
+        for run in (run for task, run in zip(tasks, heats, strict=True) if task[0] == k):
+            if not finished or (run.status == "ok" and run.loglik > bar):
+                finished.append(table.climb(run.sums, MOST_STEPS, FINE))
+                if finished[-1].status == "ok":
+                    bar = run.loglik + ROUGH / 10 * table.total
+        return best_of(finished)
 
     descending = sorted(set(ks), reverse=True)
-    tasks = [(k, first) for k in descending for first in range(0, starts if k > 1 else 1, _STARTS_PER_HEAT)]
+    tasks = [(k, numbers) for k in descending for numbers in rounds_of(starts if k > 1 else 1, _ROUND_ENDS)]
     heats = spread(heat, tasks)
     runs = dict(zip(descending, spread(final, descending), strict=True))
     if all(run.status != "ok" for run in runs.values()):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.cluster.em import Design, Progress, likeliest
 from epiclust.cluster.rows import weighted_rows
 from epiclust.errors import InputError
-from epiclust.machine import physical_memory
+from epiclust.machine import available_memory
 
 MOST_STEPS = 2000
 SEARCH_ROWS = 8000
@@ -63,6 +64,18 @@ def thinned(weights: Floats) -> tuple[Ints, Floats] | None:
     return (rows, hits * step) if len(rows) > SEARCH_ROWS // 4 else None
 
 
+def rounds_of(starts: int, early_ends: Sequence[int]) -> list[range]:
+    """The numbers of the starts in each round. Later rounds end at multiples of the last of `early_ends`.
+
+    More starts never do worse, because they only add rounds, and a round's best is finished as though it were
+    the last. So a round is never cut short: `starts` is rounded up.
+    """
+    ends = [0]
+    while ends[-1] < starts:
+        ends.append(next((end for end in early_ends if end > ends[-1]), ends[-1] + early_ends[-1]))
+    return [range(first, end) for first, end in pairwise(ends)]
+
+
 def best_of(runs: Iterable[Run]) -> Run:
     return max(runs, key=lambda run: run.merit)
 
@@ -89,7 +102,7 @@ def rows_to_fit(x: Floats, ks: Sequence[int], weights: Floats, starts: int | Non
 
 def require_memory(numbers: int, what: str, remedy: str) -> None:
     """Refuse to hold `numbers` doubles in over half the memory. Small jobs do not pay to look it up."""
-    if 8 * numbers > 2**28 and 8 * numbers > physical_memory() / 2:
+    if 8 * numbers > 2**28 and 8 * numbers > available_memory() / 2:
         raise InputError(f"{what} would need {8 * numbers / 1e9:,.0f} GB of memory. {remedy}")
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain, starmap
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +28,8 @@ _FEW_ROWS = 256
 _WORK_FOR_THREADS = 1_000_000
 # Rows × centres beyond which a plain run gains from keeping bounds.
 _PAIRS_FOR_BOUNDS = 50_000
+# Shares of the inertia too small to tell two starts apart: on all the rows, and on a sample of them.
+_ROUNDING, _SAMPLING_NOISE = 1e-12, 1e-4
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,10 @@ class Rows:
         self.distinct, self.totals, self.place = distinct_rows(plain(x), weights)
         self.x, self.weights = with_weight(self.distinct, self.totals)
 
+    @cached_property
+    def cumulative(self) -> Floats:
+        return np.cumsum(self.weights)
+
 
 def fit_each(rows: Rows, ks: Sequence[int], seed: int, strategy: Strategy) -> dict[int, Fit]:
     modest = strategy.usual_starts(len(rows.x))
@@ -66,7 +74,7 @@ def fit_each(rows: Rows, ks: Sequence[int], seed: int, strategy: Strategy) -> di
     resample_options = {"starts": modest} if starts > modest else {}
     fits = {}
     for k in ks:
-        partition = _best_partition(rows.x, rows.weights, int(k), seed, starts, strategy)
+        partition = _best_partition(rows, int(k), seed, starts, strategy)
         fits[k] = as_fit(partition, rows.distinct, resample_options)
         fits[k] = replace(fits[k], labels=fits[k].labels[rows.place])
     return fits
@@ -84,86 +92,111 @@ def as_fit(partition: Partition, x: Floats, resample_options: dict[str, int]) ->
     return Fit(labels, model, scores, resample_options=dict(resample_options))
 
 
-def _best_partition(x: Floats, weights: Floats, k: int, seed: int, starts: int, strategy: Strategy) -> Partition:
+class Trial(NamedTuple):
+    """A start's inertia, its centres, and how many of `max_iter` it has used."""
+
+    inertia: float
+    centres: Floats
+    steps: int
+
+
+def _best_partition(rows: Rows, k: int, seed: int, starts: int, strategy: Strategy) -> Partition:
+    """More starts never do worse: each start that beats those before it is finished, and later ones only add."""
+    x, weights = rows.x, rows.weights
     if k == 1:
         return converge(x, weights, x[:1], strategy.max_iter)
+    piece_count = min(starts, 4 * thread_count()) if pass_work(x, k) * starts > _WORK_FOR_THREADS else 1
+    pieces = np.array_split(streams(starts, seed, k), piece_count)
     if strategy.search:
-        size = max(_LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER * k)
-        rows, shares = importance_sample(x, weights, k, size, seed) if len(x) > 2 * size else (x, weights)
-        search = partial(_searched_start, rows, tiled(rows), sketched(rows), shares, k, strategy)
-        trials: Callable[[np.ndarray], Trial] = partial(_each, search)
+        trials = _searched_trials(rows, k, seed, pieces, strategy)
+    elif len(x) * k <= _PAIRS_FOR_BOUNDS:
+        trials = _plain_trials(rows, k, pieces, strategy)
     else:
-        trials = _plain_trials(x, weights, k, strategy)
-    pieces = min(starts, 4 * thread_count()) if pass_work(x, k) * starts > _WORK_FOR_THREADS else 1
-    _, centres, steps = _first_best(spread(trials, np.array_split(streams(starts, seed, k), pieces)))
-    if strategy.hasten and strategy.search:
-        centres, steps = strategy.hasten(centres, strategy.max_iter)
-    partition = converge(x, weights, centres, strategy.max_iter - steps)
+        return _least_inertia(spread(partial(_best_long_run, rows, k, strategy), pieces))
+    return _least_inertia(_finish(rows, trial.centres, trial.steps, strategy) for trial in trials)
+
+
+def _least_inertia(partitions: Iterable[Partition]) -> Partition:
+    """The first of the best, which is the same however the starts are shared out."""
+    return min(partitions, key=lambda partition: partition.inertia)
+
+
+def _finish(rows: Rows, centres: Floats, steps: int, strategy: Strategy) -> Partition:
+    partition = converge(rows.x, rows.weights, centres, strategy.max_iter - steps)
     return partition._replace(iterations=steps + partition.iterations)
 
 
-# A start's inertia, its centres, and how many of `max_iter` it has used.
-Trial = tuple[float, Floats, int]
+def _records(trials: Iterable[Trial], margin: float = 0.0) -> list[Trial]:
+    """The first trial, and each that beats the last record by the share `margin`."""
+    records: list[Trial] = []
+    for trial in trials:
+        if not records or trial.inertia < records[-1].inertia * (1 - margin):
+            records.append(trial)
+    return records
 
 
-def _first_best(trials: Iterable[Trial]) -> Trial:
-    """The first of the best, which is the same however the starts are shared out."""
-    return min(trials, key=lambda trial: trial[0])
+def _searched_trials(rows: Rows, k: int, seed: int, pieces: list[np.ndarray], strategy: Strategy) -> list[Trial]:
+    x, weights, margin = rows.x, rows.weights, _ROUNDING
+    size = max(_LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER * k)
+    if len(x) > 2 * size:
+        x, weights = importance_sample(x, weights, k, size, seed)
+        margin = _SAMPLING_NOISE
+    tiles, sketch = tiled(x), sketched(x)
+
+    def start(stream: np.ndarray) -> Trial:
+        centres = spread_centres(x, tiles, weights, k, stream)
+        if strategy.adapt:
+            centres = strategy.adapt(x, weights, centres, stream)
+        centres = relocate(x, sketch, weights, centres, strategy.max_iter, stream)
+        return Trial(transfer_rows(x, sketch, weights, centres, strategy.max_iter), centres, 0)
+
+    by_piece = spread(lambda piece: _records(map(start, piece)), pieces)
+    records = _records(chain.from_iterable(by_piece), margin)
+    return [Trial(trial.inertia, *_hastened(trial.centres, strategy)) for trial in records]
 
 
-def _each(trial: Callable[[np.ndarray], Trial], piece: np.ndarray) -> Trial:
-    return _first_best(map(trial, piece))
+def _plain_trials(rows: Rows, k: int, pieces: list[np.ndarray], strategy: Strategy) -> list[Trial]:
+    x, weights, sketch = rows.x, rows.weights, sketched(rows.x)
 
+    def start(stream: np.ndarray) -> Trial:
+        centres, steps = _plain_start(rows, k, stream, strategy)
+        inertia, more = descend(x, sketch, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps)
+        return Trial(inertia, centres, steps + more)
 
-def _plain_trials(x: Floats, weights: Floats, k: int, strategy: Strategy) -> Callable[[np.ndarray], Trial]:
-    sketch, cumulative = sketched(x) if len(x) * k <= _PAIRS_FOR_BOUNDS else None, np.cumsum(weights)
-    if sketch is None or strategy.adapt:
-        return partial(_each, partial(_plain_start, x, sketch, weights, cumulative, k, strategy))
-    return partial(_lloyd_starts, x, sketch, weights, cumulative, k, strategy.max_iter)
+    def records_of(piece: np.ndarray) -> list[Trial]:
+        if strategy.adapt:
+            return _records(map(start, piece))
+        return list(starmap(Trial, _lloyd_records(x, sketch, weights, rows.cumulative, k, strategy.max_iter, piece)))
+
+    return _records(chain.from_iterable(spread(records_of, pieces)), _ROUNDING)
 
 
 @kernel
-def _lloyd_starts(
+def _lloyd_records(
     x: Floats, sketch: Sketch, weights: Floats, cumulative: Floats, k: int, max_iter: int, piece: np.ndarray
-) -> Trial:
-    """The best of plain runs. On few rows, a call from Python for each would cost a fifth of the run."""
-    best, labels = (np.inf, x[:k], max_iter), np.empty(len(x), np.int64)
-    for stream in piece:
-        centres = random_centres(x, cumulative, k, stream)
+) -> list[tuple[float, Floats, int]]:
+    """`_records` of plain runs. On few rows, a call from Python for each would cost a fifth of the run."""
+    records, least, labels = [], np.inf, np.empty(len(x), np.int64)
+    for start in range(len(piece)):
+        centres = random_centres(x, cumulative, k, piece[start])
         inertia, steps = descend(x, sketch, weights, centres, labels, max_iter)
-        if inertia < best[0]:
-            best = inertia, centres, steps
-    return best
+        if start == 0 or inertia < least:
+            records.append((inertia, centres, steps))
+            least = inertia
+    return records
 
 
-def _searched_start(
-    x: Floats, tiles: Floats, sketch: Sketch, weights: Floats, k: int, strategy: Strategy, stream: np.ndarray
-) -> Trial:
-    centres = spread_centres(x, tiles, weights, k, stream)
+def _best_long_run(rows: Rows, k: int, strategy: Strategy, piece: np.ndarray) -> Partition:
+    starts = (_plain_start(rows, k, stream, strategy) for stream in piece)
+    return _least_inertia(_finish(rows, centres, steps, strategy) for centres, steps in starts)
+
+
+def _plain_start(rows: Rows, k: int, stream: np.ndarray, strategy: Strategy) -> tuple[Floats, int]:
+    centres = random_centres(rows.x, rows.cumulative, k, stream)
     if strategy.adapt:
-        centres = strategy.adapt(x, weights, centres, stream)
-    centres = relocate(x, sketch, weights, centres, strategy.max_iter, stream)
-    return transfer_rows(x, sketch, weights, centres, strategy.max_iter), centres, 0
+        centres = strategy.adapt(rows.x, rows.weights, centres, stream)
+    return _hastened(centres, strategy)
 
 
-def _plain_start(
-    x: Floats,
-    sketch: Sketch | None,
-    weights: Floats,
-    cumulative: Floats,
-    k: int,
-    strategy: Strategy,
-    stream: np.ndarray,
-) -> Trial:
-    centres = random_centres(x, cumulative, k, stream)
-    if strategy.adapt:
-        centres = strategy.adapt(x, weights, centres, stream)
-    centres, steps = strategy.hasten(centres, strategy.max_iter) if strategy.hasten else (centres, 0)
-    if strategy.starts == 1:
-        # With nothing to compare it with, the rest of the run is left to the ending.
-        return np.inf, centres, steps
-    if sketch is None:
-        partition = converge(x, weights, centres, strategy.max_iter - steps)
-        return partition.inertia, partition.centres, steps + partition.iterations
-    inertia, more = descend(x, sketch, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps)
-    return inertia, centres, steps + more
+def _hastened(centres: Floats, strategy: Strategy) -> tuple[Floats, int]:
+    return strategy.hasten(centres, strategy.max_iter) if strategy.hasten else (centres, 0)

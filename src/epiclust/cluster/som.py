@@ -13,7 +13,7 @@ from epiclust.cluster.rows import weighted_rows
 from epiclust.cluster.som_grid import ROW_SPACING, default_shape, linear_start, principal_axes, unit_positions
 from epiclust.cluster.som_rules import STEPS_IN_STAGE, Lattice, present_rows, train_in_batches
 from epiclust.errors import InputError, listing
-from epiclust.machine import physical_memory
+from epiclust.machine import available_memory
 
 RULES = ("mil", "kohonen", "batch")
 GAINS = (0.05, 0.02)
@@ -123,6 +123,6 @@ def _checked_shape(shape: Sequence[int], features: int) -> tuple[int, int]:
     if np.shape(shape) != (2,) or any(side < 1 or side != int(side) for side in shape):
         raise InputError("A map's `shape` must be two whole numbers above zero: its rows and its columns.")
     rows, columns = int(shape[0]), int(shape[1])
-    if rows * columns * features * 8 * _COPIES_OF_CODEBOOK > physical_memory():
+    if rows * columns * features * 8 * _COPIES_OF_CODEBOOK > available_memory():
         raise InputError(f"A map of {rows:,} × {columns:,} units does not fit in memory. Use a smaller shape.")
     return rows, columns
