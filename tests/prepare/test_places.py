@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 import shapely
 from pyproj import Geod, Transformer
-from support import cleaned, entry, results_of, three_groups, write_squares
+from support import built, cleaned, entry, planned, results_of, three_groups, write_squares
 
+from epiclust.cli import main
 from epiclust.errors import InputError
 from epiclust.report.geopackage import write_shapes
 
@@ -82,3 +83,111 @@ def test_a_map_without_outliers(tmp_path):
     results = results_of(tmp_path, dataset)
     assert pd.read_csv(results / "field_visits.csv").empty
     assert (results / "figures/main.map_clusters.png").exists()
+
+
+def metres_to(longitude, latitude):
+    return Geod(ellps="WGS84").inv(HOMES["lon"], HOMES["lat"], [longitude] * 90, [latitude] * 90)[2]
+
+
+def distances(folder, table, geometry, sources="name,lon,lat\nworks,-87.7,41.9\n", layer=DEGREES):
+    (folder / "works.csv").write_text(sources)
+    layers = {"works": {"path": "works.csv", **layer}}
+    variables = {"d": 'distance_to("works")'}
+    return entry(folder, table, geometry=geometry, layers=layers, variables=variables, features=["d"])
+
+
+def with_points(pattern):
+    return HOMES.assign(home=[pattern.format(**row) for row in HOMES.to_dict("records")])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "geometry"),
+    [
+        ("POINT ({lon} {lat})", {"point": "home"}),
+        ("POINT({lon} {lat})", {"longitude": "home", "latitude": "home"}),
+        ("  ({lat}, {lon})", {"point": "home"}),
+        ("{lat},{lon}", {"point": "home"}),
+        ("12 Elm St (rear)\nChicago, IL\n({lat}, {lon})", {"point": "home"}),
+    ],
+)
+def test_a_point_in_one_column(tmp_path, pattern, geometry):
+    table = with_points(pattern)
+    table.loc[[0, 1], "home"] = [None, "12 Elm St"]
+    features, _ = cleaned(tmp_path, distances(tmp_path, table, geometry))
+    np.testing.assert_allclose(features["d"], metres_to(-87.7, 41.9)[2:], rtol=1e-3)
+
+
+@pytest.mark.parametrize(("pattern", "message"), [("[{lon}, {lat}]", "is not a point"), ("({lon}, {lat})", "swapped")])
+def test_a_column_of_doubtful_points(tmp_path, pattern, message):
+    with pytest.raises(InputError, match=f"column 'home'.*{message}"):
+        cleaned(tmp_path, distances(tmp_path, with_points(pattern), {"point": "home"}))
+
+
+def test_a_saved_model_places_new_rows_by_their_point(tmp_path, monkeypatch):
+    results = results_of(tmp_path, distances(tmp_path, with_points("({lat}, {lon})"), {"point": "home"}))
+    monkeypatch.chdir(tmp_path)
+    assert main(["assign", str(results / "models/main.npz"), "table.csv", "--output", "new"]) == 0
+    assert pd.read_csv("new/assignments.csv")["main"].equals(pd.read_csv(results / "assignments.csv")["main"])
+
+
+@pytest.mark.parametrize(
+    ("sources", "layer"),
+    [
+        ("name,lon,lat\nworks,-87.7,41.9\nlost,,\nshut,-87.6,41.8\n", DEGREES | {"where": 'name != "shut"'}),
+        ("name,at\nworks,POINT (-87.7 41.9)\n", {"point": "at"}),
+        ("name,e,n\nworks,441935.3,4638910.3\n", {"x": "e", "y": "n", "crs": "EPSG:32616"}),
+        ('name,at\nworks,"(441935.3, 4638910.3)"\n', {"point": "at", "crs": "EPSG:32616"}),
+    ],
+)
+def test_a_layer_of_sources_as_a_table(tmp_path, sources, layer):
+    features, _ = cleaned(tmp_path, distances(tmp_path, HOMES, DEGREES, sources, layer))
+    np.testing.assert_allclose(features["d"], metres_to(-87.7, 41.9), rtol=1e-3, atol=2)
+
+
+def test_coordinates_in_a_table_of_their_own(tmp_path):
+    HOMES[:0:-1].to_csv(tmp_path / "homes.csv", index=False)
+    features, _ = cleaned(tmp_path, distances(tmp_path, three_groups(), {"path": "homes.csv", **DEGREES}))
+    np.testing.assert_allclose(features["d"], metres_to(-87.7, 41.9)[1:], rtol=1e-3)
+
+
+def eastings(folder, true, declared, change=lambda x, y: (x, y)):
+    x, y = change(*Transformer.from_crs(4326, true, always_xy=True).transform(HOMES["lon"], HOMES["lat"]))
+    geometry = {"x": "x", "y": "y", "crs": f"EPSG:{declared}"}
+    return cleaned(folder, entry(folder, HOMES.assign(x=x, y=y), geometry=geometry, variables={"a": "easting()"}))[0]
+
+
+@pytest.mark.parametrize(
+    ("true", "declared", "change", "message"),
+    [
+        (4326, 3435, lambda x, y: (x, y), "look like degrees"),
+        (4326, 3857, lambda x, y: (x, y), "look like degrees"),
+        (3435, 4326, lambda x, y: (x, y), "not degrees"),
+        (3435, 26971, lambda x, y: (x, y), "feet and metres"),
+        (26971, 3435, lambda x, y: (x, y), "feet and metres"),
+        (32616, 32616, lambda x, y: (y, x), "swapped"),
+        (32616, 32616, lambda x, y: (x / 1000, y / 1000), "kilometres"),
+    ],
+)
+def test_coordinates_that_do_not_fit_their_system(tmp_path, true, declared, change, message):
+    with pytest.raises(InputError, match=f"column 'x'.*{message}"):
+        eastings(tmp_path, true, declared, change)
+
+
+@pytest.mark.parametrize("crs", [3435, 3857, 5070, 32614])
+def test_a_system_may_be_used_beyond_its_own_zone(tmp_path, crs):
+    expected = Transformer.from_crs(4326, 32616, always_xy=True).transform(HOMES["lon"], HOMES["lat"])[0]
+    np.testing.assert_allclose(eastings(tmp_path, crs, crs)["a"], expected, atol=3)
+
+
+def test_rows_without_shapes_and_shapes_without_rows_are_listed(tmp_path):
+    shapes = shapely.box(np.arange(90), 0, np.arange(90) + 1, 1)
+    shapes[0] = None
+    write_shapes(tmp_path / "s.gpkg", "s", pd.DataFrame({"id": [*HOMES["id"][2:], "a", "b"]}), shapes, None)
+    dataset = entry(tmp_path, geometry={"path": "s.gpkg", "metres_per_unit": 1})
+    unmatched = pd.read_parquet(built(tmp_path, planned(tmp_path, dataset).fittings["d"].locate) / "unmatched.parquet")
+    assert unmatched.groupby("problem")["id"].agg(list).to_dict() == {
+        "not in this file": HOMES["id"][:2].tolist(),
+        "without a place in this file": [HOMES["id"][2]],
+        "only in this file": ["a", "b"],
+    }
+    assert set(unmatched["file"]) == {"s.gpkg"}

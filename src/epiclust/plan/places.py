@@ -8,10 +8,9 @@ from epiclust.plan.files import Finder
 from epiclust.plan.jobs import Job
 from epiclust.plan.tables import ingest_job
 from epiclust.settings.dataset import Dataset, Rows
-from epiclust.settings.places import AXES, Geometry
+from epiclust.settings.places import PLACEMENT, Geometry
 
 _GEODATA = {".geojson", ".json", ".gpkg", ".shp"}
-_PLACEMENT = ("crs", "metres_per_unit")
 
 
 def geometry_of(rows: Rows) -> Geometry | None:
@@ -26,7 +25,7 @@ def placement(name: str, rows: Rows, finder: Finder) -> tuple[dict[str, Any] | N
         return None, {}
     key = geometry.id or rows.id or rows.table_lists[0][0].id or ""
     inputs = {"geometry": ingest_job(finder, name, geometry, [key])} if geometry.path or geometry.url else {}
-    return geometry.only(*_PLACEMENT, *AXES) | {"id": key}, inputs
+    return geometry.only(*PLACEMENT) | {"id": key}, inputs
 
 
 def locate_job(
@@ -37,11 +36,13 @@ def locate_job(
     if geometry is None:
         return None
     chosen = {key: dataset.layers[key] for key in sorted(layers)}
-    inputs |= {f"layer_{key}": ingest_job(finder, name, layer, []) for key, layer in chosen.items()}
+    inputs |= {
+        f"layer_{key}": ingest_job(finder, name, layer, [], layer.coordinate_columns) for key, layer in chosen.items()
+    }
     settings = rows | {
         "geometry": geometry,
         "layers": {
-            key: layer.only("where", *_PLACEMENT) | {"is_boundary": layer.kind == "boundary"}
+            key: {"placement": layer.only(*PLACEMENT), "where": layer.where, "is_boundary": layer.kind == "boundary"}
             for key, layer in chosen.items()
         },
     }

@@ -7,7 +7,8 @@ from pydantic import PositiveFloat, model_validator
 from epiclust.settings.base import Formula
 from epiclust.settings.files import File, NeededFile
 
-AXES = ("longitude", "latitude", "x", "y")
+AXES = ("longitude", "latitude", "x", "y", "point")
+PLACEMENT = ("crs", "metres_per_unit", *AXES)
 
 
 class Placed(File):
@@ -15,13 +16,6 @@ class Placed(File):
     """The coordinate system, such as `EPSG:3435`, for coordinates that come without one."""
     metres_per_unit: PositiveFloat | None = None
     """The scale, for coordinates on a plane with no known coordinate system."""
-
-
-class Geometry(Placed):
-    """Where the rows are: a file of shapes, two columns, or the first table's own shapes. Takes every file setting."""
-
-    id: str | None = None
-    """The file's id column, if it is not the dataset's `id`."""
     longitude: str | None = None
     """A column of degrees east."""
     latitude: str | None = None
@@ -30,18 +24,30 @@ class Geometry(Placed):
     """A column of eastings; needs `crs` or `metres_per_unit`."""
     y: str | None = None
     """A column of northings."""
+    point: str | None = None
+    """One column that holds both: `POINT (longitude latitude)` or other WKT, or `(latitude, longitude)`."""
 
     @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
+    def _has_one_kind_of_column(self) -> Self:
         if bool(self.x) != bool(self.y) or bool(self.longitude) != bool(self.latitude):
             raise ValueError("Give both `x` and `y`, or both `longitude` and `latitude`.")
-        if sum(map(bool, (self.path or self.url, self.x, self.longitude))) > 1:
-            raise ValueError("Give one of `path`, `x` and `y`, or `longitude` and `latitude`.")
+        if sum(map(bool, (self.point, self.x, self.longitude))) > 1:
+            raise ValueError("Give one of `point`, `x` and `y`, or `longitude` and `latitude`.")
+        if (east := self.x or self.longitude) and east == (self.y or self.latitude):
+            self.point = east
+            self.x = self.y = self.longitude = self.latitude = None
         return self
 
     @property
     def coordinate_columns(self) -> list[str]:
         return [column for column in self.only(*AXES).values() if column]
+
+
+class Geometry(Placed):
+    """Where the rows are: in a file, in their own columns, or in the first table's shapes. Takes every file setting."""
+
+    id: str | None = None
+    """The file's id column, if it is not the dataset's `id`."""
 
 
 class Layer(Placed, NeededFile):

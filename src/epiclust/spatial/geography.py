@@ -26,7 +26,7 @@ class Geography:
         return ~np.isnan(self.xy[:, 0])
 
     def geometries(self) -> np.ndarray:
-        return np.where(self.placed, shapely.points(self.xy), np.array(None)) if self.shapes is None else self.shapes
+        return points_at(self.xy) if self.shapes is None else self.shapes
 
     def take(self, rows: np.ndarray) -> "Geography":
         """These rows only. The other rows' shapes join the backdrop."""
@@ -41,6 +41,21 @@ class Geography:
         if function == "distance_to":
             return distances(self.geometries(), self.layers[layer])
         return self.xy[:, ("easting", "northing").index(function)]
+
+
+def points_at(xy: Floats) -> np.ndarray:
+    return np.where(np.isnan(xy[:, 0]), np.array(None), shapely.points(xy))
+
+
+def points_in(shapes: np.ndarray) -> Floats:
+    """Each shape's centroid, or a point inside it where the centroid is not."""
+    points = shapes.copy()
+    extended = shapely.get_type_id(shapes) > shapely.GeometryType.POINT
+    points[extended] = shapely.centroid(shapes[extended])
+    outside = shapely.get_dimensions(shapes) > 0
+    outside[outside] = ~shapely.intersects(shapes[outside], points[outside])
+    points[outside] = shapely.point_on_surface(shapes[outside])
+    return shapely.bounds(points)[:, :2]
 
 
 def distances(shapes: np.ndarray, targets: np.ndarray) -> Floats:

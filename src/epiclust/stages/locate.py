@@ -1,7 +1,8 @@
 """Rows and layers onto one plane."""
 
 from epiclust.prepare.columns import Columns
-from epiclust.prepare.places import place_layer, place_rows
+from epiclust.prepare.coordinates import Placement
+from epiclust.prepare.places import LayerChoice, locate_rows, place_layer
 from epiclust.stages.stored_places import save_places
 from epiclust.stages.stored_tables import load_joined, load_table
 from epiclust.stages.task import Task
@@ -9,11 +10,14 @@ from epiclust.stages.task import Task
 
 def run(task: Task) -> None:
     settings = task.settings
-    columns = Columns(load_joined(task), settings["variables"])
+    placement = Placement(**settings["geometry"])
     shapes = load_table(task, "geometry") if "geometry" in task.inputs else None
-    places, notes = place_rows(columns, settings["geometry"], shapes)
+    located = locate_rows(Columns(load_joined(task), settings["variables"]), placement, shapes)
+    places, notes = located.geography, list(located.notes)
     for name, layer in settings["layers"].items():
+        choice = LayerChoice(Placement(**layer["placement"]), layer["where"], layer["is_boundary"])
         table = load_table(task, f"layer_{name}")
-        places.layers[name], repairs = place_layer(table, layer, places, settings["geometry"]["metres_per_unit"])
-        notes += repairs
+        places.layers[name], layer_notes = place_layer(table, choice, places, placement.metres_per_unit)
+        notes += layer_notes
     save_places(task, places, notes=notes, geometry=settings["geometry"])
+    located.unmatched.to_parquet(task.path("unmatched.parquet"), index=False)
