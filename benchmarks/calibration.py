@@ -11,6 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import planted
 from threadpoolctl import threadpool_limits
 
 from epiclust.cluster.procedure import Procedure
@@ -18,7 +19,6 @@ from epiclust.evaluate.evidence import Sample, resample, weigh
 from epiclust.machine import available_cores
 from epiclust.methods import METHODS
 from epiclust.parallel import use_threads
-from epiclust.simulate import planted
 
 KS = (2, 3, 4, 5, 6)
 SEPARATIONS = (2, 3, 4, 5, 6, 8)

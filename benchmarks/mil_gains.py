@@ -16,8 +16,8 @@ from sklearn.datasets import load_breast_cancer, load_digits, make_blobs, make_s
 from sklearn.preprocessing import scale
 
 from epiclust.arrays import Floats
-from epiclust.cluster.som import train_som
-from epiclust.cluster.som_quality import describe_som
+from epiclust.cluster.som.quality import describe_som
+from epiclust.cluster.som.training import train_som
 from epiclust.parallel import spread
 
 SEEDS = range(10)

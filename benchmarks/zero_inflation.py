@@ -7,10 +7,11 @@ import argparse
 from typing import Any
 
 import numpy as np
+from planted_diets import simulate_diets
 from sklearn.metrics import adjusted_rand_score
 
-from epiclust.cluster import gmm, kmeans, two_part
-from epiclust.simulate.diets import simulate_diets
+from epiclust.cluster.kmeans import kmeans
+from epiclust.cluster.mixtures import gmm, two_part
 
 PATTERNS = 3
 SETTINGS: dict[str, dict[str, Any]] = {

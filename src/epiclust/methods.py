@@ -10,37 +10,146 @@ The module provides:
     Each row's distance from its cluster, and for each feature a signed part whose size says how much it adds.
 """
 
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+Linkage = Literal["ward", "flexible"]
 
-class Method(NamedTuple):
+
+class Citation(NamedTuple):
+    """`key` stands in the text, and `reference` follows it in the list of references."""
+
+    key: str
+    reference: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
     module: str
+    """Its place in `epiclust.cluster`."""
     title: str
-    needs: Literal["scaled", "amounts", "categories"]
-    choose_by: Literal["davies_bouldin", "bic"]
+    """Its name in headings and legends."""
+    phrase: str
+    """What completes "We clustered with"."""
+    citation: Citation | None
     options: tuple[str, ...]
-    fixed_options: tuple[tuple[str, str], ...] = ()
-    # Whether a million rows take seconds, without a map.
+    """The settings of an analysis that go to its `fit`."""
+    stated_defaults: dict[str, str] = field(default_factory=dict)
+    """For an option that was left unset, what the methods text says."""
+    model_sentence: str | None = None
+    """For a method that chooses among models, a sentence with a place for `scores["model"]`."""
+    needs: Literal["scaled", "amounts", "categories"] = "scaled"
+    """The kind of columns that it takes."""
+    linkage: Linkage | None = None
+    has_likelihood: bool = False
+    uses_weights: bool = True
+    can_be_contiguous: bool = False
     scales: bool = False
+    """Whether a million rows take seconds, without a map."""
+
+    @property
+    def is_tree(self) -> bool:
+        """A tree draws nothing from its seed, and takes `tie_seed`."""
+        return self.linkage is not None
+
+    @property
+    def can_use_som(self) -> bool:
+        """A map's units are averages of rows, which amounts and categories do not survive."""
+        return self.needs == "scaled"
+
+    @property
+    def choose_by(self) -> Literal["davies_bouldin", "bic"]:
+        return "bic" if self.has_likelihood else "davies_bouldin"
 
 
-_CUTS = ("threshold", "min_size")
 METHODS = {
-    "kmeans": Method("kmeans", "k-means", "scaled", "davies_bouldin", ("starts", "search"), scales=True),
-    "macqueen": Method("macqueen", "MacQueen's k-means", "scaled", "davies_bouldin", ("starts",), scales=True),
+    "kmeans": Method(
+        module="kmeans.kmeans",
+        title="k-means",
+        phrase="k-means",
+        citation=Citation("Lloyd 1982", "Least squares quantization in PCM. IEEE Trans Inf Theory 28:129–137."),
+        options=("starts", "search"),
+        scales=True,
+    ),
+    "macqueen": Method(
+        module="kmeans.macqueen",
+        title="MacQueen's k-means",
+        phrase="MacQueen's k-means",
+        citation=Citation(
+            "MacQueen 1967",
+            "Some methods for classification and analysis of multivariate observations. "
+            "Proc 5th Berkeley Symp 1:281–297.",
+        ),
+        options=("starts",),
+        scales=True,
+    ),
     "fes_kmeans": Method(
-        "fes_kmeans", "FES-k-means", "scaled", "davies_bouldin", ("starts", "search", "decay"), scales=True
+        module="kmeans.fes_kmeans",
+        title="FES-k-means",
+        phrase="a reconstruction of FES-k-means",
+        citation=Citation(
+            "Oyana 2010",
+            "A new-fangled FES-k-means clustering algorithm for disease discovery and visual analytics. "
+            "EURASIP J Bioinform Syst Biol 2010:746021.",
+        ),
+        options=("starts", "search", "decay"),
+        scales=True,
     ),
-    "ward": Method("hierarchy", "Ward's method", "scaled", "davies_bouldin", _CUTS, (("linkage", "ward"),)),
+    "ward": Method(
+        module="trees.hierarchy",
+        title="Ward's method",
+        phrase="Ward's method",
+        citation=Citation(
+            "Ward 1963", "Hierarchical grouping to optimize an objective function. J Am Stat Assoc 58:236–244."
+        ),
+        options=("threshold", "min_size"),
+        linkage="ward",
+        can_be_contiguous=True,
+    ),
     "flexible": Method(
-        "hierarchy",
-        "flexible-beta linkage",
-        "scaled",
-        "davies_bouldin",
-        ("beta", *_CUTS),
-        (("linkage", "flexible"),),
+        module="trees.hierarchy",
+        title="flexible-beta linkage",
+        phrase="flexible-beta linkage",
+        citation=Citation(
+            "Lance and Williams 1967", "A general theory of classificatory sorting strategies. Comput J 9:373–380."
+        ),
+        options=("beta", "threshold", "min_size"),
+        stated_defaults={"beta": "β = −0.25"},
+        linkage="flexible",
+        uses_weights=False,
     ),
-    "gmm": Method("gmm", "Gaussian mixture", "scaled", "bic", ("starts", "models", "criterion", "prior")),
-    "two_part": Method("two_part", "two-part mixture", "amounts", "bic", ("starts",)),
-    "latent_class": Method("latent_class", "latent class model", "categories", "bic", ("starts",)),
+    "gmm": Method(
+        module="mixtures.gmm",
+        title="Gaussian mixture",
+        phrase="a Gaussian mixture",
+        citation=Citation(
+            "Fraley and Raftery 2002",
+            "Model-based clustering, discriminant analysis, and density estimation. J Am Stat Assoc 97:611–631.",
+        ),
+        options=("starts", "models", "criterion", "prior"),
+        model_sentence="The covariance model {} was selected.",
+        has_likelihood=True,
+    ),
+    "two_part": Method(
+        module="mixtures.two_part",
+        title="two-part mixture",
+        phrase="a two-part mixture",
+        citation=None,
+        options=("starts",),
+        needs="amounts",
+        has_likelihood=True,
+    ),
+    "latent_class": Method(
+        module="mixtures.latent_class",
+        title="latent class model",
+        phrase="a latent class model",
+        citation=Citation(
+            "Goodman 1974",
+            "Exploratory latent structure analysis using both identifiable and unidentifiable models. "
+            "Biometrika 61:215–231.",
+        ),
+        options=("starts",),
+        needs="categories",
+        has_likelihood=True,
+    ),
 }

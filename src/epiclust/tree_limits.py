@@ -12,8 +12,11 @@ def flexible_memory(rows: int) -> int:
     return 2 * 8 * rows**2
 
 
-def check_tree_size(linkage: str, *, rows: int, distinct_rows: int) -> None:
-    """Refuse a tree that is too large. Count only rows with weight. Flexible-beta cannot pool identical rows."""
+def check_tree_size(linkage: str | None, *, rows: int, distinct_rows: int) -> None:
+    """Refuse a tree that is too large. `linkage` is the method's, None if it builds no tree.
+
+    Count only rows with weight. Ward's method pools identical rows, and flexible-beta cannot.
+    """
     if linkage == "ward" and distinct_rows > MOST_WARD_ROWS:
         raise InputError(
             f"Ward's method takes up to {MOST_WARD_ROWS:,} distinct rows, not {distinct_rows:,}. Set {_VIA_SOM}"

@@ -9,8 +9,8 @@ from scipy.stats import multivariate_normal
 from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
 
-from epiclust.cluster import gmm
-from epiclust.cluster.gmm_models import GREVE_MODELS, MODELS, Sample, parameter_count
+from epiclust.cluster.mixtures import gmm
+from epiclust.cluster.mixtures.gmm_models import GREVE_MODELS, MODELS, Sample, parameter_count
 from epiclust.errors import InputError
 
 CASES = json.loads((Path(__file__).parents[1] / "fixtures/mclust/mclust.json").read_text())

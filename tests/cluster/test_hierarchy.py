@@ -9,8 +9,8 @@ from sklearn.feature_extraction.image import grid_to_graph
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from epiclust.cluster import hierarchy
 from epiclust.cluster.fit import RESIDUAL
+from epiclust.cluster.trees import hierarchy
 from epiclust.errors import InputError
 from epiclust.estimators.hierarchical import Hierarchical
 from epiclust.parallel import use_threads

@@ -11,7 +11,8 @@ from sklearn.datasets import load_iris, make_blobs
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from epiclust.cluster import centres, fes_kmeans, kmeans, macqueen
+from epiclust.cluster import centres
+from epiclust.cluster.kmeans import fes_kmeans, kmeans, macqueen
 from epiclust.errors import InputError
 from epiclust.estimators.kmeans import FESKMeans, KMeans
 from epiclust.parallel import use_threads

@@ -5,8 +5,10 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from epiclust.cluster import centres, draws, fes_kmeans, kdtree, kmeans, lloyd, macqueen, rows
-from epiclust.cluster.sketch import room_for, screen, sketched
+from epiclust.cluster import centres, rows
+from epiclust.cluster.kernels import draws
+from epiclust.cluster.kernels.sketch import room_for, screen, sketched
+from epiclust.cluster.kmeans import fes_kmeans, kdtree, kmeans, lloyd, macqueen
 from epiclust.parallel import use_threads
 
 

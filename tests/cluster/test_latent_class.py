@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from epiclust.cluster import latent_class
+from epiclust.cluster.mixtures import latent_class
 from epiclust.errors import InputError
 
 CASES = json.loads((Path(__file__).parents[1] / "fixtures/latent_class/stepmix.json").read_text())

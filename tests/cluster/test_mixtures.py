@@ -5,15 +5,15 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from planted_diets import simulate_diets
 from scipy.special import logsumexp
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from epiclust import GaussianMixture, LatentClass, TwoPartMixture
-from epiclust.cluster import em, gmm, latent_class, two_part
+from epiclust.cluster.mixtures import em, gmm, latent_class, two_part
 from epiclust.errors import InputError
 from epiclust.parallel import use_threads
-from epiclust.simulate.diets import simulate_diets
 
 AMOUNTS, PATTERNS = simulate_diets(0, people=300, foods=9, choice_effect=2.5, amount_effect=1.2)
 ONES = np.ones(len(AMOUNTS))

@@ -6,10 +6,11 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from epiclust.cluster import som_grid, som_rules
-from epiclust.cluster.nearest import tiled, untiled
-from epiclust.cluster.som import RULES, train_som
-from epiclust.cluster.som_quality import describe_som
+from epiclust.cluster.kernels.tiles import tiled, untiled
+from epiclust.cluster.som import grid as som_grid
+from epiclust.cluster.som import rules as som_rules
+from epiclust.cluster.som.quality import describe_som
+from epiclust.cluster.som.training import RULES, train_som
 from epiclust.errors import InputError
 from epiclust.estimators.som import SOM
 from epiclust.parallel import use_threads

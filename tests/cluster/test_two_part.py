@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from planted_diets import WEEKLY_ANSWERS, simulate_diets
 from scipy.stats import lognorm
 from sklearn.metrics import adjusted_rand_score
 
-from epiclust.cluster import two_part
+from epiclust.cluster.mixtures import two_part
 from epiclust.errors import InputError
-from epiclust.simulate.diets import WEEKLY_ANSWERS, simulate_diets
 
 ONES = np.ones(600)
 

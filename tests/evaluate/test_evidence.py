@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import planted
 import pytest
 
 from epiclust.cluster.procedure import Procedure
@@ -9,7 +10,6 @@ from epiclust.evaluate import refit
 from epiclust.evaluate.evidence import Sample, resample, weigh
 from epiclust.methods import METHODS
 from epiclust.parallel import use_threads
-from epiclust.simulate import planted
 
 
 def analysis(x, method="kmeans", ks=(2, 3, 4), weights=None, som=None, options=None, **design):

@@ -1,10 +1,10 @@
 import numpy as np
+import planted
 import pytest
 from scipy import stats
 
 from epiclust.evaluate.gaps import GapMeter
 from epiclust.evaluate.null_reference import NullReference
-from epiclust.simulate import planted
 
 
 def nulls(x, count=5, weights=None, **options):

@@ -1,11 +1,11 @@
 import numpy as np
+import planted
 import pytest
 
 from epiclust.cluster.procedure import Procedure
 from epiclust.evaluate import refit
 from epiclust.evaluate.evidence import Sample
 from epiclust.evaluate.sensitivity import sensitivity
-from epiclust.simulate import planted
 
 
 def changes(x, method, k, **options):

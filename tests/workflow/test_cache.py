@@ -150,7 +150,7 @@ def test_a_remembered_checksum_notices_an_unnoticeable_edit(tmp_path, monkeypatc
     ("edited", "expected"),
     [
         (
-            "epiclust/cluster/ward.py",
+            "epiclust/cluster/trees/ward.py",
             TREE_DRAWN | {"cluster tree", "evaluate tree", "compare analyses", "report results"},
         ),
         ("epiclust/plot/maps.py", {"map main", "map tree", "autocorrelation moran", "report results"}),

@@ -6,7 +6,7 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Model
-from epiclust.cluster.nearest import find_nearest
+from epiclust.cluster.kernels.tiles import find_nearest
 from epiclust.cluster.rows import plain, row_blocks
 from epiclust.compiled import kernel
 from epiclust.parallel import spread

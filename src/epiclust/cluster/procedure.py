@@ -30,11 +30,12 @@ class Procedure:
 
     def fit(self, x: Floats, weights: Floats, codebook: Floats | None = None) -> dict[int, Fit]:
         """A partition of the rows for each k. Pass `codebook` if the map is already trained."""
-        options = dict(METHODS[self.method].fixed_options) | self.options
+        linkage = METHODS[self.method].linkage
+        options = self.options if linkage is None else self.options | {"linkage": linkage}
         if self.som is None:
             return self.module.fit(x, self.ks, weights, self.seed, **options)
         if codebook is None:
-            from epiclust.cluster.som import train_som
+            from epiclust.cluster.som.training import train_som
 
             codebook = train_som(x, weights, self.seed, **self.som).codebook
         # Empty units lie between clusters and would bridge them.

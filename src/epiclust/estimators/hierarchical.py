@@ -6,7 +6,7 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from epiclust.arrays import Ints
-from epiclust.cluster import hierarchy
+from epiclust.cluster.trees import hierarchy
 from epiclust.errors import InputError
 from epiclust.estimators.base import checked_count, new_rows, training_rows
 from epiclust.parallel import use_threads

@@ -7,10 +7,10 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import _check_sample_weight, check_array
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster import fes_kmeans, kmeans
 from epiclust.cluster.centres import two_nearest
 from epiclust.cluster.fit import Fit
-from epiclust.cluster.restarts import MAX_ITER
+from epiclust.cluster.kmeans import fes_kmeans, kmeans
+from epiclust.cluster.kmeans.restarts import MAX_ITER
 from epiclust.errors import InputError
 from epiclust.estimators.base import checked_count, new_rows, seed_from, training_rows
 from epiclust.parallel import use_threads

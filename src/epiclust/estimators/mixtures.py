@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster import gmm, latent_class, two_part
 from epiclust.cluster.fit import Fit
+from epiclust.cluster.mixtures import gmm, latent_class, two_part
 from epiclust.errors import InputError
 from epiclust.estimators.base import new_rows, seed_from, training_rows
 from epiclust.parallel import use_threads

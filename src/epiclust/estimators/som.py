@@ -7,8 +7,8 @@ from sklearn.base import BaseEstimator
 
 from epiclust.arrays import Ints
 from epiclust.cluster.centres import assign
-from epiclust.cluster.som import FINAL_RADIUS, train_som
-from epiclust.cluster.som_quality import describe_som
+from epiclust.cluster.som.quality import describe_som
+from epiclust.cluster.som.training import FINAL_RADIUS, train_som
 from epiclust.estimators.base import new_rows, seed_from, training_rows
 from epiclust.parallel import use_threads
 

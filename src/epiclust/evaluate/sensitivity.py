@@ -51,7 +51,7 @@ def sensitivity(
 
     changes = [("variable", name, procedure) for name in leave_out]
     changes += [("coding", name, procedure) for name in recodings]
-    is_tree = METHODS[procedure.method].module == "hierarchy"
+    is_tree = METHODS[procedure.method].is_tree
     for seed in range(procedure.seed + 1, procedure.seed + 1 + seeds):
         if is_tree:
             tied = replace(procedure, options=procedure.options | {"tie_seed": seed})

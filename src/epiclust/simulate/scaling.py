@@ -11,8 +11,8 @@ from epiclust.arrays import Floats
 from epiclust.cluster.centres import ERROR, cluster_tallies
 from epiclust.cluster.procedure import Procedure
 from epiclust.cluster.rows import plain
-from epiclust.cluster.som import RULES, train_som
-from epiclust.cluster.som_quality import describe_som
+from epiclust.cluster.som.quality import describe_som
+from epiclust.cluster.som.training import RULES, train_som
 from epiclust.errors import InputError
 
 Result = TypeVar("Result")

@@ -1,7 +1,7 @@
 """Trains a self-organising map."""
 
-from epiclust.cluster.som import train_som
-from epiclust.cluster.som_quality import describe_som
+from epiclust.cluster.som.quality import describe_som
+from epiclust.cluster.som.training import train_som
 from epiclust.stages.task import Task
 
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints, Singles
 from epiclust.cluster.centres import ERROR, tally
-from epiclust.cluster.draws import copy_row, uniform
-from epiclust.cluster.lanes import inner
-from epiclust.cluster.lloyd import descend, settle
-from epiclust.cluster.nearest import find_nearest
-from epiclust.cluster.sketch import Sketch
+from epiclust.cluster.kernels.draws import copy_row, uniform
+from epiclust.cluster.kernels.lanes import inner
+from epiclust.cluster.kernels.sketch import Sketch
+from epiclust.cluster.kernels.tiles import find_nearest
+from epiclust.cluster.kmeans.lloyd import descend, settle
 from epiclust.compiled import kernel
 
 _MOST_MOVED = 5

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.lanes import WIDTH, root, store, tile_squares, times
-from epiclust.cluster.nearest import tiled
+from epiclust.cluster.kernels.lanes import WIDTH, root, store, tile_squares, times
+from epiclust.cluster.kernels.tiles import tiled
 from epiclust.cluster.rows import plain
 from epiclust.compiled import kernel
 from epiclust.parallel import spread

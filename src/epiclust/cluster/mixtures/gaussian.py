@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.em import Design, Progress, advance, expect
-from epiclust.cluster.matrices import (
+from epiclust.cluster.mixtures.em import Design, Progress, advance, expect
+from epiclust.cluster.mixtures.matrices import (
     add_scaled,
     allocating,
     cholesky,

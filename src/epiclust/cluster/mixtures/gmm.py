@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.em import posterior
 from epiclust.cluster.fit import Fit, Model
-from epiclust.cluster.gmm_models import (
+from epiclust.cluster.mixtures.em import posterior
+from epiclust.cluster.mixtures.gmm_models import (
     Sample,
     gaussian_design,
     is_diagonal,
@@ -17,8 +17,8 @@ from epiclust.cluster.gmm_models import (
     parameter_count,
     simplest_equivalent,
 )
-from epiclust.cluster.gmm_search import Task, search
-from epiclust.cluster.mixture import (
+from epiclust.cluster.mixtures.gmm_search import Task, search
+from epiclust.cluster.mixtures.rounds import (
     Run,
     require_memory,
     rows_to_fit,

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster import kmeans
-from epiclust.cluster.gmm_models import Sample
-from epiclust.cluster.mixture import FINE, MOST_STEPS, ROUGH, Run, best_of, continue_best, rounds_of, thinned
+from epiclust.cluster.kmeans import kmeans
+from epiclust.cluster.mixtures.gmm_models import Sample
+from epiclust.cluster.mixtures.rounds import FINE, MOST_STEPS, ROUGH, Run, best_of, continue_best, rounds_of, thinned
 from epiclust.parallel import spread
 
 Task = tuple[int, str]

@@ -10,7 +10,7 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import WEIGHT
-from epiclust.cluster.lanes import (
+from epiclust.cluster.kernels.lanes import (
     STRIP,
     WIDTH,
     filled,
@@ -23,11 +23,11 @@ from epiclust.cluster.lanes import (
     times,
     total,
 )
-from epiclust.cluster.lloyd import enrol
-from epiclust.cluster.nearest import nearest_in_turn, tiled, untiled
+from epiclust.cluster.kernels.sketch import Sketch, room_for, screen, sketched
+from epiclust.cluster.kernels.tiles import nearest_in_turn, tiled, untiled
+from epiclust.cluster.kmeans.lloyd import enrol
 from epiclust.cluster.rows import row_blocks
-from epiclust.cluster.sketch import Sketch, room_for, screen, sketched
-from epiclust.cluster.som_grid import HEXAGONAL_SHIFT, ROW_SPACING
+from epiclust.cluster.som.grid import HEXAGONAL_SHIFT, ROW_SPACING
 from epiclust.compiled import kernel
 from epiclust.parallel import spread
 

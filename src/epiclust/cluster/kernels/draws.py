@@ -8,7 +8,7 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import two_nearest
-from epiclust.cluster.lanes import (
+from epiclust.cluster.kernels.lanes import (
     WIDTH,
     filled,
     inner,
@@ -19,7 +19,7 @@ from epiclust.cluster.lanes import (
     tile_squares,
     total,
 )
-from epiclust.cluster.nearest import tiled
+from epiclust.cluster.kernels.tiles import tiled
 from epiclust.compiled import kernel
 
 _SHORTEST_WEIGHTED_PASS = 1000

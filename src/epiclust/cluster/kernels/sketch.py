@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints, Singles
-from epiclust.cluster.lanes import (
+from epiclust.cluster.kernels.lanes import (
     WIDTH,
     filled,
     inner,
@@ -23,7 +23,7 @@ from epiclust.cluster.lanes import (
     store,
     times,
 )
-from epiclust.cluster.nearest import admit, gather, scan
+from epiclust.cluster.kernels.tiles import admit, gather, scan
 from epiclust.compiled import kernel
 
 _EPSILON = float(np.finfo(np.float32).eps)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.em import make_design, posterior
 from epiclust.cluster.fit import Fit, Model
-from epiclust.cluster.independent import Variables, as_fit, search, surprise_deviations
-from epiclust.cluster.mixture import rows_to_fit
+from epiclust.cluster.mixtures.em import make_design, posterior
+from epiclust.cluster.mixtures.random_starts import Variables, as_fit, search, surprise_deviations
+from epiclust.cluster.mixtures.rounds import rows_to_fit
 from epiclust.errors import InputError
 
 _LEAST_PROBABILITY = 1e-6

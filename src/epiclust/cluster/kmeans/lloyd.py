@@ -14,7 +14,7 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints, Singles
 from epiclust.cluster.centres import COUNT, ERROR, WEIGHT, cluster_tallies, tally
-from epiclust.cluster.lanes import (
+from epiclust.cluster.kernels.lanes import (
     STRIP,
     WIDTH,
     differing,
@@ -29,9 +29,9 @@ from epiclust.cluster.lanes import (
     store,
     times,
 )
-from epiclust.cluster.nearest import fetch_row, gather, scan
+from epiclust.cluster.kernels.sketch import Sketch, room_for, screen
+from epiclust.cluster.kernels.tiles import fetch_row, gather, scan
 from epiclust.cluster.rows import row_blocks
-from epiclust.cluster.sketch import Sketch, room_for, screen
 from epiclust.compiled import kernel
 from epiclust.parallel import spread
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.lanes import (
+from epiclust.cluster.kernels.lanes import (
     WIDTH,
     divided,
     filled,
@@ -26,7 +26,7 @@ from epiclust.cluster.lanes import (
     tile_squares,
     times,
 )
-from epiclust.cluster.nearest import FAR_AWAY, tiled
+from epiclust.cluster.kernels.tiles import FAR_AWAY, tiled
 from epiclust.cluster.rows import plain
 from epiclust.compiled import kernel
 from epiclust.parallel import spread

@@ -3,7 +3,7 @@
 import numpy as np
 
 from epiclust.arrays import Floats
-from epiclust.cluster.lanes import inner
+from epiclust.cluster.kernels.lanes import inner
 
 # Each caller compiles again all that it calls, so larger pieces stay out of line.
 helper = inner(forceinline=False)

@@ -6,11 +6,11 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import two_nearest
-from epiclust.cluster.forest import find_root
-from epiclust.cluster.lanes import square
+from epiclust.cluster.kernels.lanes import square
+from epiclust.cluster.kernels.union_find import find_root
 from epiclust.cluster.rows import plain
-from epiclust.cluster.som import Som
-from epiclust.cluster.som_grid import unit_neighbours
+from epiclust.cluster.som.grid import unit_neighbours
+from epiclust.cluster.som.training import Som
 from epiclust.compiled import kernel
 
 # A basin counts if the lowest pass out of it is this many times as high as its floor, and it is not tiny.

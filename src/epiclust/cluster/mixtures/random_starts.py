@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.em import BLOCK, Design, Progress, advance, expect, make_design, new_progress
 from epiclust.cluster.fit import Fit, Model
-from epiclust.cluster.mixture import (
+from epiclust.cluster.mixtures.em import BLOCK, Design, Progress, advance, expect, make_design, new_progress
+from epiclust.cluster.mixtures.rounds import (
     FINE,
     MOST_STEPS,
     ROUGH,

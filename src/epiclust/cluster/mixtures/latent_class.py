@@ -6,8 +6,8 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Fit, Model
-from epiclust.cluster.independent import Variables, as_fit, search, surprise_deviations
-from epiclust.cluster.mixture import require_memory, rows_to_fit
+from epiclust.cluster.mixtures.random_starts import Variables, as_fit, search, surprise_deviations
+from epiclust.cluster.mixtures.rounds import require_memory, rows_to_fit
 
 _LEAST_PROBABILITY = 1e-10
 

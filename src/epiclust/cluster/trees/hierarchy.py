@@ -8,11 +8,11 @@ import numpy as np
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import assign, cluster_means, deviations
 from epiclust.cluster.fit import RESIDUAL, Fit
-from epiclust.cluster.flexible import flexible_merges
-from epiclust.cluster.forest import find_root
-from epiclust.cluster.regions import region_merges
+from epiclust.cluster.kernels.union_find import find_root
 from epiclust.cluster.rows import TOO_FAR_APART, distinct_rows
-from epiclust.cluster.ward import ward_merges
+from epiclust.cluster.trees.flexible import flexible_merges
+from epiclust.cluster.trees.regions import region_merges
+from epiclust.cluster.trees.ward import ward_merges
 from epiclust.compiled import kernel
 from epiclust.errors import InputError
 from epiclust.tree_limits import check_tree_size

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.em import Design, Progress, likeliest
+from epiclust.cluster.mixtures.em import Design, Progress, likeliest
 from epiclust.cluster.rows import weighted_rows
 from epiclust.errors import InputError
 from epiclust.machine import available_memory

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.lanes import (
+from epiclust.cluster.kernels.lanes import (
     WIDTH,
     filled,
     greater,

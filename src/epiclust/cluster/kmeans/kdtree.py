@@ -6,10 +6,10 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import COUNT, WEIGHT
-from epiclust.cluster.draws import copy_row
-from epiclust.cluster.lanes import WIDTH, inner, store
-from epiclust.cluster.lloyd import enrol, move_centres
-from epiclust.cluster.nearest import gather, scan
+from epiclust.cluster.kernels.draws import copy_row
+from epiclust.cluster.kernels.lanes import WIDTH, inner, store
+from epiclust.cluster.kernels.tiles import gather, scan
+from epiclust.cluster.kmeans.lloyd import enrol, move_centres
 from epiclust.compiled import kernel
 from epiclust.parallel import spread
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.matrices import helper
+from epiclust.cluster.mixtures.matrices import helper
 from epiclust.compiled import kernel
 
 BLOCK = 128

@@ -6,10 +6,10 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import assign, deviations
-from epiclust.cluster.draws import pass_length, shuffled_pass
 from epiclust.cluster.fit import Fit
-from epiclust.cluster.nearest import nearest_in_turn, pull_towards, tiled, untiled
-from epiclust.cluster.restarts import Rows, Strategy, fit_each
+from epiclust.cluster.kernels.draws import pass_length, shuffled_pass
+from epiclust.cluster.kernels.tiles import nearest_in_turn, pull_towards, tiled, untiled
+from epiclust.cluster.kmeans.restarts import Rows, Strategy, fit_each
 from epiclust.compiled import kernel
 
 __all__ = ["assign", "deviations", "fit"]

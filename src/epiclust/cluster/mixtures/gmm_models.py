@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.covariance import Gaussians, Structure, iterate, product_pairs
-from epiclust.cluster.em import Design, make_design, new_progress, sums_by_label
-from epiclust.cluster.mixture import Run, finished_run
+from epiclust.cluster.mixtures.em import Design, make_design, new_progress, sums_by_label
+from epiclust.cluster.mixtures.gaussian import Gaussians, Structure, iterate, product_pairs
+from epiclust.cluster.mixtures.rounds import Run, finished_run
 from epiclust.errors import InputError, listing
 
 MODELS = ("EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from epiclust.arrays import Floats
 from epiclust.cluster.centres import assign, deviations
 from epiclust.cluster.fit import Fit
-from epiclust.cluster.kdtree import build_forest, filtered_steps
-from epiclust.cluster.lloyd import converge
-from epiclust.cluster.restarts import MAX_ITER, Rows, Strategy, as_fit, fit_each
+from epiclust.cluster.kmeans.kdtree import build_forest, filtered_steps
+from epiclust.cluster.kmeans.lloyd import converge
+from epiclust.cluster.kmeans.restarts import MAX_ITER, Rows, Strategy, as_fit, fit_each
 from epiclust.cluster.rows import with_weight
 
 __all__ = ["assign", "deviations", "fit", "fit_from"]

@@ -7,11 +7,11 @@ from math import ceil
 import numpy as np
 
 from epiclust.arrays import Floats
-from epiclust.cluster.draws import pass_length, shuffled_pass, streams
-from epiclust.cluster.nearest import aligned, tiled, untiled
+from epiclust.cluster.kernels.draws import pass_length, shuffled_pass, streams
+from epiclust.cluster.kernels.tiles import aligned, tiled, untiled
 from epiclust.cluster.rows import weighted_rows
-from epiclust.cluster.som_grid import ROW_SPACING, default_shape, linear_start, principal_axes, unit_positions
-from epiclust.cluster.som_rules import STEPS_IN_STAGE, Lattice, present_rows, train_in_batches
+from epiclust.cluster.som.grid import ROW_SPACING, default_shape, linear_start, principal_axes, unit_positions
+from epiclust.cluster.som.rules import STEPS_IN_STAGE, Lattice, present_rows, train_in_batches
 from epiclust.errors import InputError, listing
 from epiclust.machine import available_memory
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from epiclust.arrays import Floats
 from epiclust.cluster.centres import assign
-from epiclust.cluster.draws import importance_sample, random_centres, spread_centres, streams
 from epiclust.cluster.fit import Fit
-from epiclust.cluster.lloyd import Partition, converge, descend
-from epiclust.cluster.nearest import tiled
-from epiclust.cluster.relocation import relocate, transfer_rows
+from epiclust.cluster.kernels.draws import importance_sample, random_centres, spread_centres, streams
+from epiclust.cluster.kernels.sketch import Sketch, sketched
+from epiclust.cluster.kernels.tiles import tiled
+from epiclust.cluster.kmeans.lloyd import Partition, converge, descend
+from epiclust.cluster.kmeans.relocation import relocate, transfer_rows
 from epiclust.cluster.rows import TOO_FAR_APART, distinct_rows, pass_work, plain, with_weight
-from epiclust.cluster.sketch import Sketch, sketched
 from epiclust.compiled import kernel
 from epiclust.errors import InputError
 from epiclust.parallel import spread, thread_count

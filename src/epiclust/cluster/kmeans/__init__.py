@@ -1,0 +1,1 @@
+"""k-means, MacQueen and FES-k-means."""

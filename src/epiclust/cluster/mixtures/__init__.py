@@ -1,0 +1,1 @@
+"""Mixtures: each is a list of families, fitted by one EM loop."""

@@ -1,0 +1,1 @@
+"""Ward's method and flexible-beta linkage."""
