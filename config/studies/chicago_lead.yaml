@@ -40,7 +40,7 @@ datasets:
         rename: {HD01_VD01: homes}
         sum_through:
           path: chicago/Boundaries - Census Tracts - 2010.geojson
-          url: https://data.cityofchicago.org/api/geospatial/5jrd-6zik?method=export&format=GeoJSON
+          url: https://data.cityofchicago.org/resource/74p9-q2aq.geojson
           small: geoid10
           large: commarea
       - path: chicago/Reference_CCAProfiles_2015_2019.csv
