@@ -106,7 +106,7 @@ def with_points(pattern):
         ("POINT ({lon} {lat})", {"point": "home"}),
         ("POINT({lon} {lat})", {"longitude": "home", "latitude": "home"}),
         ("  ({lat}, {lon})", {"point": "home"}),
-        ("{lat},{lon}", {"point": "home"}),
+        ("+{lat},{lon}", {"point": "home"}),
         ("12 Elm St (rear)\nChicago, IL\n({lat}, {lon})", {"point": "home"}),
     ],
 )
@@ -148,6 +148,13 @@ def test_coordinates_in_a_table_of_their_own(tmp_path):
     HOMES[:0:-1].to_csv(tmp_path / "homes.csv", index=False)
     features, _ = cleaned(tmp_path, distances(tmp_path, three_groups(), {"path": "homes.csv", **DEGREES}))
     np.testing.assert_allclose(features["d"], metres_to(-87.7, 41.9)[1:], rtol=1e-3)
+
+
+def test_a_json_list_is_a_table_without_places(tmp_path):
+    HOMES.to_json(tmp_path / "rows.json", orient="records")
+    features, _ = cleaned(tmp_path, entry(tmp_path, path="rows.json"))
+    assert planned(tmp_path, entry(tmp_path, path="rows.json")).fittings["d"].locate is None
+    assert features["a"].tolist() == HOMES["a"].tolist()
 
 
 def eastings(folder, true, declared, change=lambda x, y: (x, y)):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import shapely
 
 from epiclust.arrays import Floats
@@ -13,9 +14,9 @@ from epiclust.spatial.geography import points_at
 from epiclust.spatial.projection import DEGREES, Frame
 from epiclust.table import SHAPES
 
-_NUMBER = r"([-+]?\d+(?:\.\d*)?)"
+_NUMBER = r"[-+]?\d+(?:\.\d*)?"
 # Socrata writes an address before the pair.
-_PAIR = rf"(?s)^(?:.*\(|\s*)\s*{_NUMBER}\s*,\s*{_NUMBER}\s*\)?\s*$"
+_PAIR = rf"(?s)^(?:.*\(|\s*)\s*(?P<first>{_NUMBER})\s*,\s*(?P<second>{_NUMBER})\s*\)?\s*$"
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,12 @@ def _from_one_column(columns: Columns, name: str, placement: Placement, scale: f
     # A long table repeats each place many times.
     rows, distinct = pd.factorize(columns.values(name).astype("str"))
     cells = pd.Series(distinct)
-    pairs = cells.str.extract(_PAIR).astype(np.float64).to_numpy()
+    pairs = (
+        cells.astype(pd.ArrowDtype(pa.string()))
+        .str.extract(_PAIR)
+        .astype("float64[pyarrow]")
+        .to_numpy(float, na_value=np.nan)
+    )
     shapes = points_at(pairs[:, ::-1] if frame.is_in_degrees else pairs)
     unpaired = shapely.is_missing(shapes)
     shapes[unpaired] = shapely.from_wkt(cells[unpaired].to_numpy(object), on_invalid="ignore")
@@ -103,6 +109,11 @@ def _from_one_column(columns: Columns, name: str, placement: Placement, scale: f
 def _from_shapes(columns: Columns, placement: Placement, scale: float | None) -> Sites:
     joined = columns.joined
     file = joined.origin.get(SHAPES) or next(iter(joined.origin.values()))
+    if SHAPES not in joined.frame and ".json" in file.lower():
+        raise InputError(
+            f"File '{file}' is a JSON list of rows, without shapes. Name its columns of coordinates under `geometry`. "
+            "If it has none, put it in `data_dir`, unpacked, and give its `path`."
+        )
     if SHAPES not in joined.frame:
         raise InputError(
             f"File '{file}' has no shapes. Give a GeoJSON, GeoPackage or shapefile, or name its columns: "

@@ -41,9 +41,9 @@ def read_geodata(path: Path, layer: str | None, encoding: str | None, keys: Sequ
             warnings.simplefilter("ignore", RuntimeWarning)
             return _read_layer(path, _chosen_layer(path, layer), encoding, keys)
     except (DataSourceError, DataLayerError) as error:
-        if start.startswith(b"{"):
+        if start.startswith(b"{") or "json" in path.suffix.lower():
             raise InputError(
-                "It is JSON, but neither whole GeoJSON nor a list of rows. Export it again, as GeoJSON or CSV."
+                "It is neither whole GeoJSON nor a list of rows. Export it again, as GeoJSON or CSV."
             ) from None
         raise InputError(f"It is not readable geodata ({error}). Export it again as GeoPackage.") from None
 
