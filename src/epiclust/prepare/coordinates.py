@@ -9,6 +9,7 @@ import shapely
 
 from epiclust.arrays import Floats
 from epiclust.errors import InputError
+from epiclust.names import find
 from epiclust.prepare.columns import Columns
 from epiclust.spatial.geography import points_at
 from epiclust.spatial.projection import DEGREES, Frame
@@ -84,8 +85,10 @@ def _from_two_columns(columns: Columns, east: str, north: str) -> Floats:
 def _from_one_column(columns: Columns, name: str, placement: Placement, scale: float | None) -> Sites:
     columns.exempt([name])
     frame = placement.frame(columns.where(name), None if scale else DEGREES, scale)
-    # A long table repeats each place many times.
-    rows, distinct = pd.factorize(columns.values(name).astype("str"))
+    # `values` settles the spelling of each category, which is slow where every row has its own.
+    is_plain = not find(name, [*columns.variables, *columns.joined.problems])
+    column = columns.joined.frame[columns.require(name)] if is_plain else columns.values(name)
+    rows, distinct = pd.factorize(column.astype("str"))
     cells = pd.Series(distinct)
     pairs = (
         cells.astype(pd.ArrowDtype(pa.string()))
