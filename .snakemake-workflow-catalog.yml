@@ -2,5 +2,5 @@ usage:
   mandatory-flags:
     desc: Install the package first (`pip install .`), into the environment that runs Snakemake.
   software-stack-deployment:
-    conda: true
+    conda: false
   report: true

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,11 @@ import yaml
 from cases import blobs, flags
 
 from epiclust.bundle import BUNDLE, EXAMPLES
+from epiclust.plan.rules import Orders
+from epiclust.plan.store import RESULTS, Instructions
+from epiclust.plan.workflow import Plan
 from epiclust.report.geopackage import write_shapes
+from epiclust.stages.publish import replace_files
 
 
 def timed(command, **environment):
@@ -56,7 +61,7 @@ def print_costs(folder):
 def default_run(scratch, first_time=False):
     folder, cache = scratch / "examples", {"NUMBA_CACHE_DIR": str(scratch / "compiled")} if first_time else {}
     shutil.rmtree(folder, ignore_errors=True)
-    yield f"The default run{', the very first time' * first_time}", *snakemake(folder, **cache)
+    yield "The default run, the very first time" if first_time else "The default run", *snakemake(folder, **cache)
     if first_time:
         return
     (scratch / "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
@@ -74,20 +79,21 @@ def first_run(scratch):
 
 
 def many_datasets(scratch):
-    """`--touch` records the outputs as made, which is all that a run with nothing to do looks at."""
-    from epiclust.plan.workflow import Plan
-
+    """Small files on record stand in for the outputs, which is all that a run with nothing to do looks at."""
     folder = scratch / "many"
     config = {"datasets": {f"d{number}": table(folder, blobs(50, 3, 2)) for number in range(100)}}
     os.chdir(folder)
-    for job in (job for report in Plan(config, []).reports.values() for job in report.lineage.values()):
-        Path(job.output).mkdir(parents=True)
-    for name in config["datasets"]:
-        for part in ("figures", "tables", "models"):
-            Path("results", name, part).mkdir(parents=True)
-        for part in ("report.html", "summary.json", "flow.csv", "assignments.csv", "outliers.csv", "exclusions.csv"):
-            Path("results", name, part).touch()
-    Path("results/index.html").touch()
+    plan = Plan(config, [])
+    (stand_in := scratch / "stand_in").mkdir()
+    for part in ("report.html", "summary.json", "flow.csv", "assignments.csv", "outliers.csv", "exclusions.csv"):
+        (stand_in / part).write_text(part)
+    for name, report in plan.reports.items():
+        for output in report.lineage:
+            replace_files(Path(output), stand_in, "")
+        replace_files(RESULTS / name, stand_in, report.output)
+    (index := scratch / "index").mkdir()
+    (index / "index.html").touch()
+    replace_files(RESULTS, index, Orders(plan).index_source())
     snakemake(folder, config, "--touch", "--forceall")
     yield "Nothing to do, with 100 datasets", *min(snakemake(folder, config) for _ in range(2))
 
@@ -142,8 +148,11 @@ def untuned_shapes(scratch):
         dataset = table(folder, x, **columns) | {"analyses": {"main": {"method": method, "k": ks}}}
         whole = snakemake(folder, {"datasets": {"d": dataset | ({"survey": {"weight": "w"}} if columns else {})}})
         print_costs(folder)
-        (told,), (coded,) = (folder.glob(f"intermediate/d/{part}/*") for part in ("instructions/cluster", "transform"))
-        job = ["-m", "epiclust.stages", told, "8", scratch / "log", scratch / "fits", coded]
+        told = Instructions.read(next(folder.glob("intermediate/d/.epiclust/cluster/*.json")))
+        coded = folder / told.inputs["transform"]
+        alone = replace(told, inputs={"transform": str(coded)}, output=str(scratch / "fits"), link=None)
+        alone.write(scratch / "job.json")
+        job = ["-m", "epiclust.stages", scratch / "job.json", "8", scratch / "log"]
         loading = f"import numpy\nstored = numpy.load({str(coded / 'matrix.npz')!r})\n"
         script = f"{loading}x, weights, ks = stored['x'], stored['weights'], {ks}\n{PEER_JOBS[method]}"
         ours, peer = (min(timed([sys.executable, *words])[0] for _ in range(3)) for words in (job, ["-c", script]))

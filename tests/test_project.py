@@ -4,13 +4,22 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 
+import pandas as pd
 import pytest
 import yaml
-from support import ROOT, entry, rules_run
+from support import ROOT, entry, rules_run, three_groups
 
 from epiclust.plan.fingerprints import imports_of
+
+MAKES_THE_TABLE = """
+rule make_table:
+    input: "source.csv"
+    output: "table.csv"
+    shell: "cp {input} {output}"
+"""
 
 # Each package may import those that it lists, and the small modules at the top of the package.
 MAY_IMPORT = {
@@ -45,12 +54,19 @@ def test_imports_run_one_way(package):
 
 
 def test_the_workflow_passes_snakemakes_lint(tmp_path):
+    """But for its wish for an environment in each rule: jobs run with the Python that planned them."""
     done = subprocess.run(
         [sys.executable, "-m", "snakemake", "--lint", "-s", ROOT / "Snakefile", "-d", tmp_path],
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stderr
+    titles = set(re.findall(r"^    \* (.*):$", done.stderr, re.MULTILINE))
+    assert titles == {"Specify a conda environment or container for each rule."}
+
+
+def test_snakemakes_report_needs_nothing_that_only_the_tests_install():
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert any(dependency.startswith("snakemake[reports]") for dependency in dependencies)
 
 
 def test_a_wheel_runs_as_a_module_of_another_workflow(tmp_path):
@@ -61,22 +77,30 @@ def test_a_wheel_runs_as_a_module_of_another_workflow(tmp_path):
     (snakefile,) = re.findall(
         r"```snakemake\n(.*?)```", (ROOT / "docs/clusters.md").read_text(encoding="utf-8"), re.DOTALL
     )
-    (tmp_path / "Snakefile").write_text(snakefile)
+    (tmp_path / "Snakefile").write_text(snakefile + MAKES_THE_TABLE)
     (tmp_path / "my.yaml").write_text(yaml.safe_dump({"datasets": {"d": entry(tmp_path)}}))
+    (tmp_path / "table.csv").rename(tmp_path / "source.csv")
     environment = os.environ | {
         "PYTHONPATH": str(tmp_path / "site"),
         "NUMBA_CACHE_DIR": str(tmp_path / "compiled"),
     }
-    done = subprocess.run(
-        [sys.executable, "-m", "snakemake", "--cores", "2"],
-        cwd=tmp_path,
-        env=environment,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    assert "epiclust_cluster" in rules_run(done.stderr)
-    assert (tmp_path / "results/d/report.html").exists()
+
+    def run(*options):
+        command = [sys.executable, "-m", "snakemake", "--cores", "2", *options]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout + done.stderr
+
+    assert {"make_table", "epiclust_cluster"} <= set(rules_run(run()))
+    assert len(pd.read_csv(tmp_path / "results/d/assignments.csv")) == 90
+    assert rules_run(run()) == []
+    three_groups(60).to_csv(tmp_path / "source.csv", index=False)
+    run()
+    assert len(pd.read_csv(tmp_path / "results/d/assignments.csv")) == 60
+    before = (tmp_path / "table.csv").stat()
+    three_groups(50).to_csv(tmp_path / "table.csv", index=False)
+    os.utime(tmp_path / "table.csv", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "d: cluster main" in run("--dry-run")
 
 
 def test_links_in_the_docs_lead_somewhere():

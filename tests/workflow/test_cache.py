@@ -6,6 +6,8 @@ import random
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from support import (
@@ -17,11 +19,15 @@ from support import (
     rules_run,
     save_config,
     snakemake,
+    snakemake_command,
     three_groups,
     write_squares,
 )
 
 from epiclust.plan import fingerprints
+from epiclust.plan.reasons import because
+from epiclust.plan.records import RECORD, Record
+from epiclust.plan.store import instructions_of, keep_recent
 from epiclust.settings.config import merged
 
 FITS = {"cluster main", "evaluate main", "cluster tree", "evaluate tree", "som map"}
@@ -56,6 +62,12 @@ def jobs(folder, dataset, **top):
 
 def rerun(before, after):
     return {name for output, name in after.items() if output not in before}
+
+
+def links(folder):
+    return {
+        path.relative_to(folder): path.readlink() for path in folder.glob("intermediate/d/*/*") if path.is_symlink()
+    }
 
 
 def replace_unnoticeably(path, old, new):
@@ -239,6 +251,105 @@ def test_snakemake_follows_the_plan_and_spares_raw_files(tmp_path):
     assert not (tmp_path / "results/d/report.html").exists()
 
 
+def test_going_back_to_a_setting_republishes_without_refitting(finished):
+    folder, config = finished
+    first, first_links = checksums(folder / "results"), links(folder)
+    output = snakemake(folder, merged(config, {"datasets": {"d": {"analyses": {"main": {"k": 4}}}}}))
+    assert "d: cluster main, because procedure.ks changed from [3] to [4]" in output
+    assert (folder / "intermediate/d/cluster/main/model_4.npz").exists()
+    assert checksums(folder / "results") != first
+    shutil.rmtree(folder / ".snakemake")
+    assert rules_run(snakemake(folder, config, "results/d/report.html", "results/index.html")) == ["index", "publish"]
+    assert checksums(folder / "results") == first
+    assert links(folder) == first_links
+
+
+def test_a_stable_path_is_a_target(finished):
+    folder, config = finished
+    target, other = "intermediate/d/cluster/main", merged(config, {"datasets": {"d": {"analyses": {"main": {"k": 2}}}}})
+    assert rules_run(snakemake(folder, other, target)) == ["cluster", "link"]
+    assert (folder / target / "model_2.npz").exists()
+    assert rules_run(snakemake(folder, config, target)) == ["link"]
+    assert (folder / target / "model_3.npz").exists()
+    assert f"The nearest valid name is '{target}'" in snakemake(folder, config, f"{target}e", succeeds=False)
+
+
+def test_three_earlier_versions_of_each_job_are_kept(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    dataset = Path("intermediate/d")
+
+    def use(label, number):
+        version = dataset / f"cluster/{label}-{number:016}"
+        Record(version).write()
+        for record in dataset.glob(f"cluster/*-*/{RECORD}"):
+            os.utime(record, (record.stat().st_mtime - 1,) * 2)
+        keep_recent(dataset, {dataset / "cluster" / label: version})
+        return sorted(int(path.name[-16:]) for path in dataset.glob("cluster/*-*"))
+
+    assert [use("main", number) for number in (1, 2, 3, 4, 1, 5)][-1] == [1, 3, 4, 5]
+    (dataset / f"cluster/main-{3:016}/mine.txt").write_text("mine")
+    assert [use(f"renamed{number}", number) for number in range(6, 11)][-1] == [3, 7, 8, 9, 10]
+    assert [path.name for path in links(Path())] == ["renamed10"]
+
+
+def test_the_reason_names_the_file_or_the_code(tmp_path, study, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before = planned(tmp_path, study).fittings["d"].evaluate("tree")
+    for job in before.lineage.values():
+        job.instructions().write(instructions_of(Path(job.output)))
+    replace_unnoticeably(tmp_path / "more.csv", b",2", b",3")
+    after = planned(tmp_path, study).fittings["d"].evaluate("tree")
+    assert because(Path(before.output), after) == ", because the file more.csv changed"
+    earlier, told = Path(f"intermediate/d/evaluate/tree-{0:016}"), after.instructions()
+    replace(told, code=told.code | {"epiclust.stages.evaluate": "0", "numpy": "1.0"}).write(instructions_of(earlier))
+    assert (
+        because(earlier, after) == ", because the code of epiclust.stages.evaluate changed; the code of numpy changed"
+    )
+
+
+def test_looking_writes_nothing_and_finds_no_change(finished):
+    folder, config = finished
+    listing = snakemake_command(folder, "--list-changes", "params", *save_config(folder, config))
+    assert subprocess.check_output(listing, text=True) == ""
+    for name in ("intermediate", "results"):
+        shutil.rmtree(folder / name)
+    assert "d: cluster main" in snakemake(folder, config, "--dry-run")
+    assert not (folder / "intermediate").exists()
+    assert not (folder / "results").exists()
+
+
+def test_a_second_config_leaves_the_first_in_the_index(finished):
+    folder, config = finished
+    snakemake(folder, {"datasets": {"e": config["datasets"]["d"]}})
+    index = folder / "results/index.html"
+    assert all(f'href="{name}/report.html"' in index.read_text(encoding="utf-8") for name in "de")
+    assert rules_run(snakemake(folder, config)) == []
+    shutil.rmtree(folder / "results/e")
+    snakemake(folder, config)
+    assert "e/report.html" not in index.read_text(encoding="utf-8")
+
+
+def test_run_prints_a_graph_alone_and_it_shows_the_raw_files(finished):
+    folder, config = finished
+    command = [sys.executable, "-m", "epiclust", "run", *save_config(folder, config)]
+    graph = subprocess.check_output([*command, "--filegraph"], cwd=folder, text=True)
+    assert "week-1.csv" in graph
+    assert graph.rstrip().endswith("}")
+    assert "k = 3" in subprocess.check_output(command, cwd=folder, text=True)
+
+
+@pytest.mark.parametrize("name", ["table.csv", "{wave} 1.csv"])
+def test_run_finds_a_relative_data_dir_from_where_it_was_started(tmp_path, name):
+    for part in ("raw", "configs"):
+        (tmp_path / part).mkdir()
+    config = save_config(tmp_path / "configs", {"datasets": {"d": entry(tmp_path / "raw", path=name)}})
+    # A file from another time zone can be dated in the future.
+    os.utime((tmp_path / "raw/table.csv").rename(tmp_path / "raw" / name), (4e9, 4e9) if "{" not in name else None)
+    options = ["--until", "clean", "--directory", "work", *config, "--config", "data_dir=raw"]
+    subprocess.run([sys.executable, "-m", "epiclust", "run", *options], cwd=tmp_path, check=True)
+    assert (tmp_path / "work/intermediate/d/clean/rows").is_dir()
+
+
 def test_random_edits_end_where_a_clean_build_does(tmp_path, study):
     def edit_cell(_):
         replace_unnoticeably(tmp_path / "more.csv", b",20.", b",21.")
@@ -265,6 +376,4 @@ def test_random_edits_end_where_a_clean_build_does(tmp_path, study):
         elsewhere.mkdir()
         snakemake(elsewhere, None, "--cores", "1", *save_config(tmp_path, config))
         assert checksums(tmp_path / "results") == checksums(elsewhere / "results")
-        assert {path.name for path in tmp_path.glob("intermediate/d/*/*-*")} == {
-            path.name for path in elsewhere.glob("intermediate/d/*/*-*")
-        }
+        assert links(tmp_path) == links(elsewhere)

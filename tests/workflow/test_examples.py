@@ -16,7 +16,7 @@ pytestmark = pytest.mark.xdist_group("examples")
 
 
 def raw(examples, name, file):
-    (path,) = examples.glob(f"intermediate/{name}/example/*/{file}")
+    path = examples / "intermediate" / name / "example/files" / file
     frame = read_table(path, Reading(file)).frame.rename(columns=str.lower)
     return frame.set_axis(range(1, len(frame) + 1))
 

@@ -21,6 +21,7 @@ dependencies:
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pygments==2.21.1
       - pyogrio==0.13.0
       - pyproj==3.7.2
       - pyreadstat==1.3.9

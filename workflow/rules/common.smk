@@ -1,28 +1,194 @@
+# What the rules share. A job's folder, `{job}`, is its label and a digest of its settings, its code and its inputs,
+# so a change to any of them asks for a new folder. epiclust.plan works those out from the config.
+
 import gc
+import json
 import os
 import re
 import sys
+import time
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
+from snakemake.persistence import ParamsChange
+
+from epiclust.cli import USER_ERROR
 from epiclust.errors import InputError
 from epiclust.machine import available_cores
-from epiclust.plan.jobs import INTERMEDIATE, STAGES
+from epiclust.plan.rules import (
+    Orders,
+    declarable,
+    failures,
+    for_attempt,
+    has_read_another_file,
+    is_published,
+    matrix_megabytes,
+)
+from epiclust.plan.store import RESULTS, VERSION, linked_version
 from epiclust.plan.workflow import Plan
 
 # What has been imported lives as long as the run, and searching it for garbage would slow the planning.
 gc.freeze()
 
+STARTED = time.time()
+# Half of the usual `--cores 8`, so that one job can import and read while another computes.
+SEVERAL = 4
+# Jobs of one thread go first, since those of several can take up whatever cores are left idle.
+FIRST = 1
 # Jobs use the Python that planned them. As a parameter, its path would rerun them all when it moved.
 os.environ.update(EPICLUST_PYTHON=sys.executable)
-RUN = '"$EPICLUST_PYTHON" -P -m epiclust.stages {params.instructions:q} {threads} {log:q} {output.main:q} {input:q}'
+RUN = '"$EPICLUST_PYTHON" -P -m epiclust.stages {params.order.path:q} {threads} {log:q}'
+# Snakemake has moved to --directory by now, and keeps no note of where it was started.
+LAUNCHED_IN = os.environ.get("PWD", ".") if workflow.overwrite_workdir else workflow.workdir_init
+os.environ.setdefault("EPICLUST_LAUNCHED_IN", LAUNCHED_IN)
+# For --list-changes, Snakemake would list every output whose parameters it compared, changed or not.
+ParamsChange.__iter__ = lambda change: iter(change.files if change else ())
 
-try:
-    PLAN = Plan(
-        config,
-        [Path(file).parent for file in workflow.configfiles] + [Path(workflow.workdir_init)],
-    )
-except InputError as error:
-    sys.exit(f"\n{error}\n")
+
+@contextmanager
+def refusing_plainly():
+    try:
+        yield
+    except InputError as error:
+        print(f"\nError: {error}\n", file=sys.stderr)
+        sys.exit(USER_ERROR)
+
+
+@refusing_plainly()
+def make_orders(is_made=None):
+    folders = [*(Path(file).parent for file in workflow.configfiles), Path(os.environ["EPICLUST_LAUNCHED_IN"])]
+    made = Orders(Plan(config, folders, remember=not workflow.output_settings.dryrun, is_made=is_made))
+    if workflow.is_main_process:
+        made.check_folders()
+    return made
+
+
+FIRST_ORDERS = make_orders()
+PLAN = FIRST_ORDERS.plan
+RAW_FILES = sorted({path for job in PLAN.jobs.values() for path in filter(declarable, job.files.values())})
+
+
+@cache
+def orders():
+    """Only once all the Snakefiles have been read is it known whether another workflow makes a raw file."""
+
+    def is_made(path):
+        return any(rule.is_producer(str(path)) for rule in workflow.rules)
+
+    final = make_orders(is_made) if any(map(is_made, PLAN.finder.sought)) else FIRST_ORDERS
+    if is_running() and workflow.is_main_process and (listed := os.environ.get("EPICLUST_LIST_RESULTS")):
+        Path(listed).write_text(json.dumps({name: job.output for name, job in final.plan.finals.items()}))
+    return final
+
+
+def is_running():
+    return workflow.executor_plugin is not None and not workflow.dryrun
+
+
+def rerun(path):
+    """For a change that shows in no timestamp."""
+    workflow.dag.forcefiles.add(str(path))
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def job_of(wildcards):
+    return orders().jobs[wildcards.dataset, wildcards.job]
+
+
+def made_by(stage):
+    """The folders that a job takes from an earlier stage: none, one or several, as the config has it."""
+    return lambda wildcards: job_of(wildcards).outputs_of(stage)
+
+
+def raw_files(wildcards):
+    """The job is named for a file's checksum, so its date counts for nothing, unless another workflow makes it."""
+    job = job_of(wildcards)
+    paths = list(filter(declarable, job.files.values()))
+    if "made_by_a_rule" not in job.settings:
+        return ancient(paths)
+    if workflow.is_main_process and has_read_another_file(job):
+        rerun(job.output)
+    return paths
+
+
+def results_of(names, file):
+    return lambda wildcards: [
+        path for name in names for path in (orders().plan.finals[name].output, f"results/{name}/{file}")
+    ]
+
+
+def final_job(*outputs):
+    """The folder to publish. `outputs` are those of the rule, which Snakemake may remove."""
+
+    @refusing_plainly()
+    def folder(wildcards):
+        source = orders().plan.finals[wildcards.name].output
+        if not is_published(RESULTS / wildcards.name, outputs, source):
+            rerun(RESULTS / wildcards.name / outputs[0])
+        return source
+
+    return folder
+
+
+@refusing_plainly()
+def summaries(wildcards):
+    if not is_published(RESULTS, ["index.html"], orders().index_source()):
+        rerun(RESULTS / "index.html")
+    return [f"results/{name}/summary.json" for name in PLAN.reports]
+
+
+@refusing_plainly()
+def current_version(wildcards):
+    link = f"intermediate/{wildcards.dataset}/{wildcards.stage}/{wildcards.label}"
+    version = orders().linked_job(link).output
+    if linked_version(Path(link)) != Path(version):
+        rerun(link)
+    return version
+
+
+# Snakemake takes a parameter whose function has `input` or `output` to follow from those. To compare any other
+# kind it imports pandas, which would slow every run.
+def stage_order(wildcards, input):
+    job = job_of(wildcards)
+    if undeclared := {source.output for source in job.inputs.values()}.difference(input):
+        raise ValueError(f"Add these to the `input` of {job.stage} in workflow/rules: {undeclared}")
+    return issued(orders().stage(job))
+
+
+def download_order(wildcards, output):
+    return issued(orders().download(wildcards.key))
+
+
+def publish_order(wildcards, output):
+    return issued(orders().publish(wildcards.name))
+
+
+def index_order(wildcards, output):
+    return issued(orders().index())
+
+
+def issued(order):
+    if is_running():
+        order.instructions.write(order.path)
+    return order
+
+
+def scaled(base, per_megabyte):
+    """Memory or minutes, from the size of the raw files behind a job, and doubled on each retry."""
+    return lambda wildcards, attempt: for_attempt(base + per_megabyte * job_of(wildcards).megabytes, attempt)
+
+
+def scaled_for_fits(base, per_megabyte):
+    def memory(wildcards, threads, attempt):
+        job = job_of(wildcards)
+        return for_attempt(base + per_megabyte * job.megabytes + matrix_megabytes(job, threads), attempt)
+
+    return memory
+
 
 # However many cores were asked for, no more jobs run here at once than this machine has.
 workflow.register_resource("local_jobs", available_cores())
@@ -32,10 +198,10 @@ resource_scopes:
     local_jobs="local",
 
 
-def untracked(function):
-    """A parameter that Snakemake takes to follow from the output. It imports pandas to compare any other kind."""
-    return lambda wildcards, output: function(wildcards)
+envvars:
+    "EPICLUST_LAUNCHED_IN",
 
 
-def one_of(names):
-    return "|".join(map(re.escape, names)) or "(?!)"
+wildcard_constraints:
+    dataset=one_of({job.dataset for job in PLAN.jobs.values()}),
+    job=VERSION,

@@ -1,7 +1,7 @@
 """Finding a dataset's files."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -9,12 +9,12 @@ from urllib.parse import unquote, urlsplit
 
 from epiclust.bundle import BUNDLE
 from epiclust.errors import InputError
-from epiclust.plan.fingerprints import file_sha256, remembered_sha256
-from epiclust.plan.jobs import INTERMEDIATE, Download, Job
+from epiclust.plan.fingerprints import checksums_of, remembered_sha256
+from epiclust.plan.jobs import Download, Job
+from epiclust.plan.store import INTERMEDIATE
 from epiclust.settings.files import File
 
 EXAMPLE_SCHEME = "example:"
-SIDECARS = (".shx", ".dbf", ".prj", ".cpg")
 COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 # Guesses for the resources of jobs, where the real size is not known until the file is read.
 UNPACKING_RATIO = 8
@@ -22,14 +22,26 @@ UNSEEN_MEGABYTES = 20
 
 
 class Finder:
-    """Resolves relative paths against `data_dir` and then each of `folders`. `remember` keeps checksums on disk."""
+    """Resolves relative paths against `data_dir` and then each of `folders`. `remember` keeps checksums on disk.
 
-    def __init__(self, data_dir: str | None, folders: Sequence[Path], outputs: Iterable[str], remember: bool) -> None:
+    `is_made` says whether a rule of another workflow makes a path, and `sought` lists the paths that it may be asked.
+    """
+
+    def __init__(
+        self,
+        data_dir: str | None,
+        folders: Sequence[Path],
+        outputs: Iterable[str],
+        remember: bool,
+        is_made: Callable[[Path], bool] | None = None,
+    ) -> None:
         self.folders = [Path(), *folders]
         self.data_dir = self._first(data_dir or "data", self.folders) or Path(data_dir or "data")
         self.folders.insert(0 if data_dir else len(self.folders), self.data_dir)
         self.outputs = {Path(folder).resolve() for folder in (INTERMEDIATE, *outputs)}
-        self.memory = Path(INTERMEDIATE, "_checksums") if remember else None
+        self.checksum = partial(remembered_sha256, memory=Path(INTERMEDIATE, ".epiclust/checksums"), remember=remember)
+        self.is_made = is_made
+        self.sought: list[Path] = []
 
     @staticmethod
     def _first(path: str, folders: Sequence[Path]) -> Path | None:
@@ -42,12 +54,13 @@ class Finder:
         return found if found and found.is_file() else None
 
     def checksums(self, path: Path) -> dict[str, str]:
-        """Of the file and, for a shapefile, of its sidecars."""
-        parts = [path]
-        if path.suffix.lower() == ".shp":
-            parts += [path.with_suffix(spelling) for end in SIDECARS for spelling in (end, end.upper())]
-        checksum = partial(remembered_sha256, memory=self.memory) if self.memory else file_sha256
-        return {part.name: checksum(part) for part in parts if part.is_file()}
+        return checksums_of(path, self.checksum)
+
+    def _made(self, path: str) -> Path | None:
+        found = self.find(path)
+        places = [found] if found else [folder / Path(path).expanduser() for folder in self.folders]
+        self.sought += places
+        return next(filter(self.is_made, places), None) if self.is_made else None
 
     def ingest(self, dataset: str, file: File, reading: dict[str, Any]) -> Job:
         """The job that reads a file, wherever that comes from. `reading` says how."""
@@ -60,6 +73,9 @@ class Finder:
         if location.startswith(EXAMPLE_SCHEME):
             example = location.removeprefix(EXAMPLE_SCHEME).partition("/")[0]
             job.inputs = {"example": Job(dataset, "example", "files", {"example": example})}
+        elif url != location and (path := self._made(location)):
+            # Its bytes may not exist yet, so its path stands in for them.
+            settings["made_by_a_rule"] = job.files["path"] = str(path)
         elif url != location and (path := self.find(location)):
             settings["checksums"] = self.checksums(path)
             job.files["path"] = str(path)

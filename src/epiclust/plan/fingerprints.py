@@ -3,20 +3,20 @@
 import ast
 import hashlib
 import json
-import os
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
-from importlib import metadata
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from epiclust.bundle import PACKAGE
+from epiclust.plan.records import file_sha256, write_whole
 
+_SIDECARS = (".shx", ".dbf", ".prj", ".cpg")
 _DISTRIBUTIONS = {"PIL": "pillow", "sklearn": "scikit-learn", "yaml": "pyyaml"}
 # Libraries that are used through another and so appear in no import.
 _BEHIND = {"pandas": ["pyarrow"], "numba": ["llvmlite", "scipy"], "geopandas": ["pyogrio"]}
@@ -24,24 +24,27 @@ _BEHIND = {"pandas": ["pyarrow"], "numba": ["llvmlite", "scipy"], "geopandas": [
 _SETTLED_NS = 2 * 10**9
 
 
+class Code(NamedTuple):
+    """`parts` are all that the digest covers: each module's own digest, and the versions."""
+
+    digest: str
+    versions: dict[str, str | None]
+    parts: dict[str, str | None]
+
+
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def checksums_of(path: Path, checksum: Callable[[Path], str] = file_sha256) -> dict[str, str]:
+    """Of the file and, for a shapefile, of its sidecars."""
+    parts = [path]
+    if path.suffix.lower() == ".shp":
+        parts += [path.with_suffix(spelling) for end in _SIDECARS for spelling in (end, end.upper())]
+    return {part.name: checksum(part) for part in parts if part.is_file()}
 
 
-def write_whole(path: Path, text: str) -> None:
-    """Write a file that is never seen half-written, also when several processes write it at once."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.{os.urandom(6).hex()}")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
-
-
-def remembered_sha256(path: Path, memory: Path) -> str:
+def remembered_sha256(path: Path, memory: Path, remember: bool = True) -> str:
     """A file's checksum, read again only when its status changes.
 
     The status includes the change time, which moves whenever the file is written or replaced and which,
@@ -53,7 +56,7 @@ def remembered_sha256(path: Path, memory: Path) -> str:
     if note.exists() and (known := note.read_text()).startswith(stamp):
         return known.removeprefix(stamp)
     checksum = file_sha256(path)
-    if now_ns - status.st_ctime_ns > _SETTLED_NS:
+    if remember and now_ns - status.st_ctime_ns > _SETTLED_NS:
         write_whole(note, stamp + checksum)
     return checksum
 
@@ -117,6 +120,8 @@ def _source_digest(module: str) -> str:
 
 @cache
 def library_version(library: str) -> str | None:
+    from importlib import metadata
+
     try:
         text = metadata.distribution(_DISTRIBUTIONS.get(library, library)).read_text("METADATA") or ""
     except metadata.PackageNotFoundError:
@@ -127,7 +132,7 @@ def library_version(library: str) -> str | None:
 
 
 @cache
-def code_fingerprint(modules: tuple[str, ...]) -> tuple[str, dict[str, str | None]]:
+def code_fingerprint(modules: tuple[str, ...]) -> Code:
     """A digest of the modules and all that they import, and the versions of the libraries among those."""
     libraries: set[str] = set()
     reached, waiting = set(), list(modules)
@@ -139,4 +144,6 @@ def code_fingerprint(modules: tuple[str, ...]) -> tuple[str, dict[str, str | Non
             waiting += [*own, *filter(_source_file, [module.rpartition(".")[0]])]
             libraries |= outside | {hidden for library in outside for hidden in _BEHIND.get(library, ())}
     versions = {library: library_version(library) for library in sorted(libraries)}
-    return digest([[_source_digest(module) for module in sorted(reached)], versions, sys.version_info[:2]]), versions
+    parts = {module: _source_digest(module) for module in sorted(reached)} | versions
+    parts["Python"] = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return Code(digest(parts), versions, parts)

@@ -1,9 +1,9 @@
-"""Runs one job: `python -m epiclust.stages INSTRUCTIONS THREADS LOG OUTPUT [INPUT ...]`."""
+"""Runs one job: `python -m epiclust.stages INSTRUCTIONS THREADS LOG`."""
 
 import gc
-import json
 import os
 import resource
+import shutil
 import sys
 import time
 import traceback
@@ -13,6 +13,9 @@ from pathlib import Path
 
 from epiclust.errors import InputError
 from epiclust.parallel import use_threads
+from epiclust.plan.fingerprints import checksums_of, digest
+from epiclust.plan.records import Entry, Record, files_under
+from epiclust.plan.store import Instructions, draft_of, point
 from epiclust.stages.task import Task
 
 USER_ERROR = 2
@@ -20,30 +23,25 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _FITTING_STAGES = ("cluster", "resample", "evaluate", "nearness", "draw", "map")
 
 
-def main(instructions: str, threads: str, log: str, output: str, *inputs: str) -> int:
+def main(instructions: str, threads: str, log: str) -> int:
     # The package spreads its own work. Threads in BLAS would compete with it, and could change rounding.
     os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"), "1"))
     # Nearly all that a job makes, its imports above all, lasts until it ends.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    told = json.loads(Path(instructions).read_text(encoding="utf-8"))
-    stage, sources = told["stage"], dict(zip(told["roles"], map(Path, inputs), strict=True))
-    task = Task(told["dataset"], told["settings"], sources, Path(output), told.get("files", {}))
-    subject = f"dataset '{task.dataset}'" + (f", analysis '{told['label']}'" if stage in _FITTING_STAGES else "")
-    status, start = 0, time.perf_counter()
+    told = Instructions.read(Path(instructions))
+    stage, subject = told.stage, f"dataset '{told.dataset}'"
+    if stage in _FITTING_STAGES:
+        subject += f", analysis '{told.label}'"
+    status = 0
     try:
         with use_threads(int(threads)):
-            import_module(f"epiclust.stages.{stage}").run(task)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        message = f"Finished {stage} for {subject} in {time.perf_counter() - start:.1f} s and {peak:,.0f} MB"
+            message = _run(told, subject)
     except InputError as error:
         status, message = USER_ERROR, f"Error in {subject}: {error}"
     except MemoryError:
         status, message = 1, f"Error in {subject}: {stage} ran out of memory. Give it more, or use `via_som`."
     except OSError as error:
-        status, message = (
-            1,
-            f"Error in {subject}: {error}. Check the free space and permissions, and run again.",
-        )
+        status, message = 1, f"Error in {subject}: {error}. Check the free space and permissions, and run again."
     except Exception:
         status, message = 1, f"A fault in epiclust stopped {stage} for {subject}.\n{traceback.format_exc()}"
     if status:
@@ -51,6 +49,27 @@ def main(instructions: str, threads: str, log: str, output: str, *inputs: str) -
     with suppress(OSError):
         Path(log).write_text(message + "\n", encoding="utf-8")
     return status
+
+
+def _run(told: Instructions, subject: str) -> str:
+    """Runs the stage, puts what it wrote on record, and returns the line for its log."""
+    start, output = time.perf_counter(), Path(told.output)
+    # A folder gets its name only once it is whole and on record.
+    written = draft_of(output) if told.link else output
+    if told.link:
+        shutil.rmtree(written, ignore_errors=True)
+    source = digest(checksums_of(Path(told.files["path"]))) if "made_by_a_rule" in told.settings else ""
+    inputs = {role: Path(path) for role, path in told.inputs.items()}
+    import_module(f"epiclust.stages.{told.stage}").run(Task(told.dataset, told.settings, inputs, written, told.files))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    message = f"Finished {told.stage} for {subject} in {time.perf_counter() - start:.1f} s and {peak:,.0f} MB"
+    if told.link:
+        Record(written, [Entry.of(written, name) for name in files_under(written)], source, f"{message}\n").write()
+        output.parent.mkdir(parents=True, exist_ok=True)
+        point(Path(told.link), written.rename(output))
+    elif told.stage == "download":
+        Record(output.parent, [Entry.of(output.parent, output.name)]).write()
+    return message
 
 
 if __name__ == "__main__":

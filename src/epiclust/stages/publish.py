@@ -1,40 +1,40 @@
-"""Copies a finished job's files into results/, and clears out the jobs that the config no longer asks for."""
+"""Copies a finished job's files into results/, in place of those that epiclust put there before."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
+from epiclust.plan.records import Entry, Record, files_under, refuse_to_replace
+from epiclust.plan.store import keep_recent
 from epiclust.stages.task import Task
-
-# Written only for some configs, so Snakemake does not know to remove an old one.
-_OPTIONAL = (
-    "clusters.gpkg",
-    "field_visits.gpkg",
-    "field_visits.csv",
-    "unmatched.csv",
-    "memberships.csv",
-    "confidential",
-)
 
 
 def run(task: Task) -> None:
-    source, folder = task.inputs["final"], task.output.parent
-    for name in _OPTIONAL:
-        _remove(folder / name)
-    # The target goes last, so that its presence means that the rest is there.
-    for path in sorted(source.glob("[!.]*"), key=lambda path: path.name == task.output.name):
-        if path.is_dir():
-            shutil.copytree(path, folder / path.name, copy_function=shutil.copyfile, dirs_exist_ok=True)
-        else:
-            shutil.copyfile(path, folder / path.name)
-    work, keep = source.parents[1], set(task.settings["keep"])
-    for root in (work, work / "instructions", work.parents[1] / "logs" / work.name):
-        for path in root.glob("*/*-*"):
-            if f"{path.parent.name}/{path.stem}" not in keep:
-                _remove(path)
+    final = task.inputs["final"]
+    replace_files(task.output, final, str(final))
+    keep_recent(final.parents[1], {Path(link): Path(version) for link, version in task.settings["current"].items()})
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+def replace_files(folder: Path, built: Path, source: str) -> None:
+    """Whenever this is stopped, every file that it has put in `folder` is whole and on record."""
+    before, names = Record.read(folder), sorted(files_under(built))
+    in_place_of_folders = {parent for name in names for parent in (folder / name).parents if parent.is_file()}
+    refuse_to_replace([*before.foreign(names), *in_place_of_folders])
+    entries = [Entry.of(built, name) for name in names]
+    Record(folder, [*before.entries, *entries]).write()
+    for name in {entry.name for entry in before.entries}.difference(names):
+        if before.owns(name):
+            (folder / name).unlink()
+            with suppress(OSError):
+                (folder / name).parent.rmdir()
+    for name in names:
+        target = folder / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(".epiclust.part")
+        try:
+            shutil.copyfile(built / name, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    copies = [entry._replace(modified_ns=(folder / entry.name).stat().st_mtime_ns) for entry in entries]
+    Record(folder, copies, source).write()

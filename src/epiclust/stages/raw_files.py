@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from epiclust.errors import InputError
-from epiclust.plan.fingerprints import file_sha256
+from epiclust.plan.records import file_sha256
 from epiclust.stages.task import Task
 
 
