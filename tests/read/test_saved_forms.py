@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from support import write_squares
+from support import cleaned, three_groups, write_squares
 
 from epiclust.errors import InputError
-from epiclust.read import archives, sheets
+from epiclust.read import archives, bulk, sheets
 from epiclust.read.tables import Reading, read_table
 
 CLEAN = pd.DataFrame(
@@ -48,6 +48,11 @@ FORMS = {
     "title rows": "Lead, by town; 2020\nExported for you,,,\n\n" + TEXT,
     "row of labels": f"{HEADER}\nTown code,Name,Rate (%),Population\n{BODY}",
     "row of labels, blank over the id": f"{HEADER}\n,,Rate (%),Population\n{BODY}",
+    "rows of labels": f"{HEADER}\nTown code,Name,Rate,Population\n,,per cent,persons\n{BODY}",
+    "lines of dashes": f"{HEADER}\n--,----,---,---\n{BODY}------------\nProvisional\n",
+    "long footer": TEXT + '"---"\n' + '"Query: all towns"\n"2019."\n"Caveats"\nSee the notes, page two\n' * 30,
+    "blanks": CLEAN.to_csv(index=False, sep=" ", na_rep=".", float_format="%.10g").replace(" 0", "   0"),
+    "a spare separator on some lines": TEXT.replace("56\n", "56,\n"),
     "blank rows": TEXT.replace("\n01005", "\n\n,,,\n01005") + "\n\n",
     "footer": TEXT + "\nSource: the health department\nNote: provisional, subject to change\n",
     "total row": TEXT + "Total,,16.375,1212597\n",
@@ -120,6 +125,122 @@ def test_the_declared_columns_pick_the_sheet(tmp_path):
 def test_a_number_that_could_be_either_is_asked_about(tmp_path, text):
     assert "decimal" in read(tmp_path, text).problems["n"]
     assert {read(tmp_path, text, decimal=mark).frame["n"][0] for mark in ".,"} == {1.234, 1234}
+
+
+@pytest.mark.parametrize(
+    ("text", "is_asked"),
+    [
+        ("id\tn\n1\t1.328\n2\t592\n", True),
+        ("id,n\n1,1.328\n2,592\n3,908\n4,1.080\n5,731\n", True),
+        ('id,n,x\n1,"1,2",0.5\n2,3,1.25\n', True),
+        ('id,n\n1,"1,2"\n2,3.5\n', True),
+        ("id,n\n1,1.328\n2,5\n3,12.125\n", False),
+        ("id\tn\n1\t1.328\n2\t5.920\n", False),
+        ("id\tn\tx\n1\t1.328\t0.5\n2\t592\t1\n", False),
+    ],
+)
+def test_points_and_commas_that_contradict_their_neighbours(tmp_path, text, is_asked):
+    assert ("`decimal:" in read(tmp_path, text).problems.get("n", "")) == is_asked
+
+
+@pytest.fixture(params=["small", "bulk"])
+def lines(request, monkeypatch):
+    if request.param == "bulk":
+        monkeypatch.setattr(bulk, "LARGE_BYTES", 0)
+        monkeypatch.setattr(bulk, "_END_BYTES", 500)
+        monkeypatch.setattr(bulk, "_PIECE_BYTES", 2000)
+    return ["id,note,a,b,more", *(f"{row},ok,{row % 70}.5,{row % 5 + 1}," for row in range(2, 1001))]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {600: '600,"feels bad,1.5,2,', 640: "640,height 5'10\",1.5,2,"},
+        {600: '600,"feels bad,1.5,2,', 601: '601,"fine",1.5,2,'},
+        {600: '600,"feels bad,1.5,2,'},
+        {1000: '1000,"feels bad,1.5,2,'},
+        {600: "600,ok,1,200,3,"},
+    ],
+)
+def test_a_line_that_would_spoil_the_rows_is_named(tmp_path, lines, changes):
+    text = "".join(changes.get(number, line) + "\n" for number, line in enumerate(lines, 1))
+    with pytest.raises(InputError, match=f"Line {min(changes):,} (opens a quote|has more cells)"):
+        read(tmp_path, text)
+
+
+@pytest.mark.parametrize("note", ['"two\nlines, with, three, commas"', "5'10\"", '"a ""word"", quoted"'])
+def test_quotes_that_are_meant(tmp_path, lines, note):
+    lines[600] = lines[600].replace("ok", note)
+    table = read(tmp_path, "Title\n" + "\r\n".join(lines) + "\r\n\r\nSource: us\r\n")
+    assert table.frame["id"].tolist() == list(map(str, range(2, 1001)))
+    assert table.frame["a"].tolist() == [row % 70 + 0.5 for row in range(2, 1001)]
+
+
+def test_a_late_letter_tells_the_encoding(tmp_path):
+    text = "id,town\n" + "1,Springfield\n" * 100_000 + "2,Köln\n"
+    assert read(tmp_path, text.encode("cp1252")).frame["town"].iloc[-1] == "Köln"
+
+
+def test_qualtrics_labels_are_kept(tmp_path):
+    imports = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in CLEAN)
+    table = read(tmp_path, f"{HEADER}\nReply,Where?,How much?,2020\n{imports}\n{BODY}")
+    assert_clean(table)
+    assert table.labels == {"id": "Reply", "town": "Where?", "rate": "How much?", "people": "2020"}
+
+
+FIXED = "".join(f"{row.id}{row.town:<10}{row.rate:6g}{row.people:7.0f}\n" for row in CLEAN.itertuples())
+HEADERLESS = {
+    "t.dat": (FIXED, {"id": (1, 5), "town": (6, 15), "rate": (16, 21), "people": (22, 28)}),
+    "t.csv": (BODY, list(CLEAN)),
+    "t.txt": (FORMS["blanks"].split("\n", 1)[1].replace(" 12.5", "\t\t12.5"), list(CLEAN)),
+}
+
+
+@pytest.mark.parametrize("name", HEADERLESS)
+def test_files_without_a_header(tmp_path, name):
+    text, columns = HEADERLESS[name]
+    assert_clean(read(tmp_path, text, name, columns=columns))
+    for keys in (["id"], []):
+        with pytest.raises(InputError, match=r"no header.*`columns: \[.*fixed width"):
+            read(tmp_path, text, name, keys=keys)
+
+
+def test_a_gap_between_blanks_would_shift_its_row(tmp_path):
+    with pytest.raises(InputError, match="Line 2 has 2 values between blanks, for 3 columns"):
+        read(tmp_path, "1 5 6\n2   7\n3 8 9\n", "t.cas", columns=["id", "a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "rows", "total"),
+    [
+        ("new_mexico/nm.cas", ["id", "n", "year", "age", "sex"], 1175, 1175),
+        ("humberside/NHumberside.cas", ["id", "n"], 191, 62),
+    ],
+)
+def test_satscans_files(data_dir, name, columns, rows, total):
+    frame = read(data_dir, None, name, columns=columns).frame
+    assert (len(frame), frame["n"].sum()) == (rows, total)
+
+
+def test_text_named_as_a_workbook(tmp_path):
+    assert_clean(read(tmp_path, FORMS["tabs"], "t.xls"))
+    with pytest.raises(InputError, match="web page"):
+        read(tmp_path, CLEAN.to_html(), "t.xls")
+
+
+def test_a_zip_in_deflate64(tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("t.csv", TEXT)
+        archive.filelist[0].compress_type = 9
+    with pytest.raises(InputError, match=r"Deflate64.*Unzip it"):
+        read(tmp_path, None, "t.zip")
+
+
+def test_the_features_pick_the_sheet(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        three_groups()[["id", "group"]].to_excel(book, sheet_name="Ranks", index=False)
+        three_groups().to_excel(book, sheet_name="Measures", index=False)
+    assert len(cleaned(tmp_path, {"path": "t.xlsx", "id": "id", "features": ["a", "b"]})[0]) == 90
 
 
 @pytest.mark.parametrize("row", ["A1,<5,<5", "A1,refused,unknown", "A1,*,"])

@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from epiclust.methods import METHODS
-from epiclust.names import find
+from epiclust.names import GAPS, find
 from epiclust.plan.files import Finder
 from epiclust.plan.jobs import Job
 from epiclust.plan.places import locate_job
-from epiclust.plan.tables import ingest_job, table_jobs
+from epiclust.plan.tables import ingest_job, steps_of, table_jobs
 from epiclust.settings.analyses import Analysis
 from epiclust.settings.dataset import Dataset
 from epiclust.settings.formulas import divisors_of, geography_behind, geography_in, names_in, reach
@@ -42,9 +42,10 @@ class Fitting:
             named = [*variable.categories, *(variable.risk if isinstance(variable.risk, list) else ())]
             self.variables[key]["valid"] = sorted({*variable.valid, *filter(_is_sentinel_shaped, named)})
             self.variables[key] |= variable.only("unordered", "ordered")
+        self.steps = [steps_of(table, dataset) for tables in dataset.table_lists for table in tables]
         for key, variable in dataset.variables.items():
             if variable.suppressed:
-                self.variables[key]["denominators"] = self._denominators(key)
+                self.variables[key]["denominators"] = sorted({*self._denominators(key), *self._summed_with(key)})
             if variable.categories and any(find(key, other.residual_on) for other in dataset.variables.values()):
                 self.variables[key]["named"] = True
         lists = [
@@ -52,7 +53,8 @@ class Fitting:
         ]
         self.features = list(dict.fromkeys(feature for features in lists for feature in features))
         self.with_groups = not all(lists)
-        self.joining, self.tables = table_jobs(finder, name, dataset, list(reach(self.features, self.variables)))
+        expected = list(reach(self.features, self.variables))
+        self.joining, self.tables = table_jobs(finder, name, dataset, expected, self.variables)
 
     def _denominators(self, count: str) -> list[str]:
         """What a rate or a formula divides this count by, unless that is computed from the count."""
@@ -60,6 +62,14 @@ class Fitting:
         for variable in self.dataset.variables.values():
             found |= divisors_of(count, variable.formula) if variable.formula else set()
         return sorted(name for name in found if count not in reach([name], self.variables))
+
+    def _summed_with(self, count: str) -> set[str]:
+        """The columns of a long table whose sums are denominators of this one's sum."""
+        found = set()
+        for sums in (steps.plain_sums for steps in self.steps):
+            totals = [name for name, column in sums.items() if find(column, [count])]
+            found |= {sums[name] for total in totals for name in self._denominators(total) if name in sums}
+        return found
 
     def _quantities(self) -> dict[str, list[str]]:
         """The transforms under which an extreme value of each feature would count; "" is for the food groups."""
@@ -101,6 +111,8 @@ class Fitting:
         dataset = self.dataset
         used = [*self.features, *(name for formula in dataset.filter_formulas for name in names_in(formula))]
         used += filter(None, dataset.survey.model_dump().values()) if dataset.survey else []
+        # A saved model shapes new rows' long tables too.
+        used += [name for steps in self.steps for name in steps.names]
         inputs = dict(self.tables)
         questionnaire = dataset.questionnaire and dataset.questionnaire.model_dump(mode="json", exclude={"items"})
         if dataset.questionnaire:
@@ -205,4 +217,4 @@ class Fitting:
 
 def _is_sentinel_shaped(code: str) -> bool:
     digits = set(code.removeprefix("-"))
-    return len(digits) == 1 and digits < set("789")
+    return (len(digits) == 1 and digits < set("789")) or code in GAPS

@@ -58,6 +58,8 @@ def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted
     fitted = fitted or Fitted()
     columns.adjustments = fitted.adjustments
     ledger = Ledger(columns.size)
+    totals = columns.joined.totals
+    ledger.exclude("A total of other rows", np.arange(columns.size) >= columns.size - len(totals), totals)
     ledger.exclude("No id", columns.joined.ids.isna().to_numpy())
     weights = _survey_weights(columns, recipe["survey"]) if recipe["survey"] else np.ones(columns.size)
     eligible = _apply_filters(columns, recipe, weights, ledger)

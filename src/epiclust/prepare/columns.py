@@ -1,7 +1,7 @@
 """Variables on demand: a raw column with its codes, recodes and skips applied, or a formula over others."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import reduce
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ import pandas as pd
 from epiclust.arrays import Floats
 from epiclust.errors import InputError, listing, nearest
 from epiclust.limits import MAX_CATEGORIES
-from epiclust.names import code_key, find, fold
+from epiclust.names import GAPS, code_key, find, fold, number_key
 from epiclust.prepare.adjusting import Adjustment, apply_adjustment, fit_adjustment
 from epiclust.prepare.codebook import Entry
 from epiclust.prepare.formulas import code_keys, evaluate, holds
@@ -31,6 +31,7 @@ class Columns:
     `measure` answers easting(), northing() and distance_to(). `bound` says where suppressed values are put.
     `suppressed` collects the rows that hold one. A standardised or adjusted variable that is not yet among
     `adjustments` is fitted when it is first asked for, to the rows as `weights` then count them.
+    `codes_are_text` is false for a model of format 1, which took 250.1 and 250.10 for one code.
     """
 
     def __init__(
@@ -45,7 +46,8 @@ class Columns:
         self.suppressed = np.zeros(self.size, dtype=bool)
         self.weights = np.ones(self.size)
         self.adjustments: dict[str, Adjustment] = {}
-        self._exempt = {fold(joined.ids.name)}
+        self.codes_are_text = True
+        self._exempt = {fold(joined.ids.name), *map(fold, joined.summaries)}
         self._computed: dict[str, pd.Series] = {}
         self._computing: list[str] = []
 
@@ -105,7 +107,7 @@ class Columns:
 
     def require(self, name: str) -> str:
         """The frame's spelling of a raw column."""
-        column = find(name, self.joined.frame.columns)
+        column = find(name, self.joined.frame.columns) or find(name, self.joined.summarised_from)
         if column is None:
             derived = [known for known, variable in self.variables.items() if variable.get("formula")]
             options = {*self.joined.frame.columns, *derived, *self._computed} - {SHAPES, name}
@@ -130,6 +132,28 @@ class Columns:
                 self._computing.pop()
         return self._computed[name]
 
+    def spelled(self, name: str) -> pd.Series:
+        """As `values`, but a number that has not been recoded is text as the file has it, if that says more."""
+        values, written = self.values(name), self._written(name)
+        if written is None or values.dtype != np.float64 or self.declared(name).get("formula"):
+            return values
+        return written.where(pd.to_numeric(written, errors="coerce") == values, code_keys(values))
+
+    def matching(self, values: pd.Series, code: object) -> np.ndarray:
+        """Where text holds this code: in just this spelling if any row does, and otherwise in any."""
+        exact = (code_keys(values, fold) == fold(code)).to_numpy()
+        if self.codes_are_text and exact.any() and _is_number(fold(code)):
+            return exact
+        key = code_key if self.codes_are_text else number_key
+        return (code_keys(values, key) == key(code)).to_numpy()
+
+    def _written(self, name: str) -> pd.Series | None:
+        column = find(name, self.joined.frame.columns)
+        if column is None or not self.codes_are_text:
+            return None
+        cells = self.joined.version("written", column)
+        return cells if cells.dtype == "str" else None
+
     def _plain_variables(self) -> list[str]:
         """The entries that describe a column under another letter case. `bmi: log(BMI)` is not one."""
         return [
@@ -140,6 +164,8 @@ class Columns:
         values = self.values(name)
         if values.dtype != np.float64:
             words = values[pd.to_numeric(values, errors="coerce").isna()].dropna().value_counts().index
+            if words.empty:
+                return values.to_numpy(np.float64)
             quoted = json.dumps(words[0], ensure_ascii=False)
             raise InputError(
                 f"{self.where(name)}: {listing(words)} cannot be read as a number. Say what it means under "
@@ -154,9 +180,7 @@ class Columns:
         values = self.values(name)
         if levels is None:
             distinct = values.dropna().unique() if values.dtype != np.float64 else []
-            has_numbers = any(
-                text[:1] in "<>*" or pd.notna(pd.to_numeric(text, errors="coerce")) for text in distinct[:1000]
-            )
+            has_numbers = any(text[:1] in "<>*" or _is_number(text) for text in distinct[:1000])
             if not len(distinct) or (has_numbers and not self.is_unordered(name)):
                 return self.numbers(name), None
             if len(distinct) > MAX_CATEGORIES:
@@ -165,12 +189,21 @@ class Columns:
                     f"{listing(distinct, 3)}. A category may have {MAX_CATEGORIES}: `recode` it, or leave it out."
                 )
             levels = sorted(distinct, key=fold)
-        positions = {code_key(level): float(position) for position, level in enumerate(levels)}
-        return code_keys(values).map(positions).to_numpy(np.float64), levels
+        text, found = self.spelled(name), np.full(self.size, np.nan)
+        # From the strictest spelling to the loosest. A number has lost its spelling.
+        keys = [fold, code_key] if self.codes_are_text and text.dtype != np.float64 else [number_key]
+        for key in keys:
+            positions = {key(level): float(position) for position, level in enumerate(levels)}
+            found = np.where(np.isnan(found), code_keys(text, key).map(positions).to_numpy(np.float64), found)
+        return found, levels
 
     def _derive(self, name: str, variable: Mapping[str, Any]) -> pd.Series:
+        if find(name, self.joined.summaries) and find(name, self.joined.summarised_from):
+            # As in `deaths: sum(deaths)`: its codes were read in the rows that were summed.
+            variable = {key: variable.get(key, ()) for key in ("standardise_within", "residual_on")}
         formula = variable.get("formula")
         values = evaluate(formula, self) if formula else self._raw(name, variable)
+        is_code = self.codes_are_text and self.is_unordered(name)
         intervals = variable.get("suppressed", ())
         marks = {rule["code"]: rule["between"] for rule in intervals if rule["code"] is not None}
         replacements = {
@@ -181,14 +214,14 @@ class Columns:
         # The lowest and highest value that each suppressed row can have.
         limits = np.full((self.size, 2), np.nan)
         if replacements:
-            keys = code_keys(values)
+            keys = self._declared_codes(name, values, replacements)
             for mark, between in marks.items():
                 limits[(keys == mark).to_numpy()] = between
             new = keys.map(replacements)
             if values.dtype != np.float64 or any(isinstance(value, str) for value in replacements.values()):
                 values, new = values.astype("str"), new.astype("str")
             values = values.mask(keys.isin(list(replacements)), new.astype(values.dtype))
-        values = _settled(values)
+        values = _settled(values, is_code)
         if not formula and values.dtype == np.float64 and fold(name) not in self._exempt:
             original = values.mask(keys.isin(list(replacements))) if replacements else values
             self._refuse_sentinels(name, original.to_numpy(), variable)
@@ -199,7 +232,7 @@ class Columns:
             if rule["when"]:
                 rows = holds(rule["when"], self) == 1
                 values, limits[rows] = _with(values, rows, rule["between"][0]), rule["between"]
-        values = _settled(values)
+        values = _settled(values, is_code)
         if values.dtype == np.float64 and np.isinf(values).any():
             raise InputError(
                 f"{self.where(name)} holds infinity. If it means missing, add `{name}: "
@@ -210,6 +243,19 @@ class Columns:
         if variable.get("standardise_within") or variable.get("residual_on"):
             values = self._adjusted(name, values, variable)
         return values
+
+    def _declared_codes(self, name: str, values: pd.Series, declared: Collection[str]) -> pd.Series:
+        """Each row's code among those declared. Unless the values are categories, 99.00 is 99 and 0.5 is "0.50"."""
+        if not self.codes_are_text:
+            return code_keys(values, number_key)
+        written = None if self.declared(name).get("formula") else self._written(name)
+        keys = code_keys(values)
+        if written is not None and values.dtype == np.float64:
+            keys = code_keys(written).where(code_keys(written).isin(list(declared)) & values.notna(), keys)
+        if self.is_unordered(name) and values.dtype != np.float64:
+            return keys
+        equal = code_keys(values, number_key).map({number_key(code): code for code in declared})
+        return keys.where(keys.isin(list(declared)), equal.astype("str"))
 
     def _within(self, counts: pd.Series, limits: Floats, denominators: Iterable[str]) -> pd.Series:
         """With each suppressed count at its `bound`, in an interval that ends no higher than its denominator."""
@@ -227,8 +273,10 @@ class Columns:
     def _adjusted(self, name: str, values: pd.Series, variable: Mapping[str, Any]) -> pd.Series:
         if values.dtype != np.float64:
             raise InputError(f"{self.where(name)} holds text, which cannot be standardised or adjusted. `recode` it.")
-        covariates = pd.DataFrame({other: self._covariate(other) for other in variable["residual_on"]}, values.index)
-        within = [code_keys(self.values(other)) for other in variable["standardise_within"]]
+        covariates = pd.DataFrame(
+            {other: self._covariate(other) for other in variable.get("residual_on", ())}, values.index
+        )
+        within = [code_keys(self.values(other)) for other in variable.get("standardise_within", ())]
         groups = reduce(lambda first, second: first + ", " + second, within) if within else None
         if name not in self.adjustments:
             try:
@@ -244,13 +292,34 @@ class Columns:
 
     def _raw(self, name: str, variable: Mapping[str, Any]) -> pd.Series:
         column = self.require(name)
+        if column not in self.joined.frame:
+            raise InputError(f"Column '{column}' has many rows for an id. Use one of its table's summaries.")
         if column in self.joined.problems:
             raise InputError(f"{self.where(name)}: {self.joined.problems[column]}")
         if column in self.joined.summed and any(variable.get(key) for key in ("missing", "recode", "suppressed")):
             raise InputError(
                 f"{self.where(name)} is summed before codes are read. Declare them under its table's `missing`."
             )
-        return self.joined.frame[column]
+        values = self.joined.frame[column]
+        if column in self.joined.versions.get("low", ()):
+            low, high = self.joined.version("low", column), self.joined.version("high", column)
+            self.suppressed |= ((low != high) & values.notna()).to_numpy()
+            values = {"low": low, "middle": values, "high": high}[self.bound]
+        return self._with_codes(name, values, variable)
+
+    def _with_codes(self, name: str, values: pd.Series, variable: Mapping[str, Any]) -> pd.Series:
+        """With what reading lost of the codes: zeros of a category, and an NA that is said to mean something."""
+        written = self._written(name)
+        if written is None:
+            return values
+        marks = [rule["code"] for rule in variable.get("suppressed", ())]
+        meant = (GAPS - {""}).intersection([*variable.get("valid", ()), *variable.get("recode", ()), *marks])
+        restored = written.str.lower().isin(meant)
+        if values.dtype == np.float64 and variable.get("unordered"):
+            restored |= pd.to_numeric(written, errors="coerce") == values
+        if not restored.any():
+            return values
+        return (code_keys(values) if values.dtype == np.float64 else values).mask(restored, written)
 
     def _refuse_sentinels(self, name: str, values: Floats, variable: Mapping[str, Any]) -> None:
         explained = variable.get("valid", ())
@@ -270,12 +339,20 @@ def _with(values: pd.Series, rows: np.ndarray, value: float | None) -> pd.Series
     return values.mask(rows, np.nan if value is None else value if values.dtype == np.float64 else repr(value))
 
 
-def _settled(values: pd.Series) -> pd.Series:
-    """Floats if every value is a number. Otherwise text, with one spelling, the commonest, for each category."""
+def _is_number(text: str) -> bool:
+    return bool(pd.notna(pd.to_numeric(text, errors="coerce")))
+
+
+def _settled(values: pd.Series, is_code: bool = False) -> pd.Series:
+    """Floats if every value is a number, unless that would merge codes.
+
+    Otherwise text, with one spelling, the commonest, for each category.
+    """
     if values.dtype == np.float64:
         return values
     counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    if pd.to_numeric(counts.index, errors="coerce").notna().all():
+    numbers = pd.to_numeric(counts.index, errors="coerce")
+    if numbers.notna().all() and not (is_code and numbers.astype(np.float64).has_duplicates):
         return values.astype(np.float64)
     commonest: dict[str, str] = {}
     return values.map({text: commonest.setdefault(fold(text), text) for text in counts.index}).astype("str")

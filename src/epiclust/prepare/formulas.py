@@ -5,6 +5,7 @@ number, as after a division by zero, is a gap.
 """
 
 import ast
+import re
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any, Protocol
@@ -14,7 +15,7 @@ import pandas as pd
 
 from epiclust.arrays import Floats
 from epiclust.errors import InputError
-from epiclust.names import code_key
+from epiclust.names import LONG_NUMBER, code_key
 from epiclust.prepare.iotf import weight_class
 from epiclust.settings.formulas import parse
 
@@ -24,6 +25,8 @@ class Source(Protocol):
 
     def values(self, name: str) -> pd.Series: ...
     def numbers(self, name: str) -> Floats: ...
+    def spelled(self, name: str) -> pd.Series: ...
+    def matching(self, values: pd.Series, code: object) -> np.ndarray: ...
     def measure(self, function: str, *layer: str) -> Floats: ...
     def unanswered(self, name: str, code: object) -> np.ndarray: ...
 
@@ -58,14 +61,17 @@ def evaluate(formula: str, source: Source) -> pd.Series:
 
 
 def holds(formula: str, source: Source) -> Floats:
-    result = evaluate(formula, source)
+    return require_test(formula, evaluate(formula, source))
+
+
+def require_test(formula: str, result: pd.Series) -> Floats:
     if not result.dropna().isin([0, 1]).all():
         raise InputError(f"'{formula}' is not true or false. Compare it with something, as in `age >= 20`.")
     return result.to_numpy(np.float64)
 
 
-def code_keys(values: pd.Series) -> pd.Series:
-    return values.map({value: code_key(value) for value in values.dropna().unique()}).astype("str")
+def code_keys(values: pd.Series, key: Callable[[object], str] = code_key) -> pd.Series:
+    return values.map({value: key(value) for value in values.dropna().unique()}).astype("str")
 
 
 def _known(result: Any, *operands: Any) -> Floats:
@@ -78,6 +84,10 @@ def _all(tests: list[Floats]) -> Floats:
 
 def _not(test: Floats) -> Floats:
     return _known(test == 0, test)
+
+
+def _is_code(constant: object) -> bool:
+    return isinstance(constant, str | bool) or bool(re.fullmatch(LONG_NUMBER, str(constant)))
 
 
 class _Evaluator:
@@ -141,8 +151,12 @@ class _Evaluator:
         if isinstance(left, ast.Constant):
             left, right = right, left
         first = self.series(left)
-        if isinstance(right, ast.Constant) and isinstance(right.value, str | bool) and first.dtype != np.float64:
-            return _known(code_keys(first) == code_key(right.value), first)
+        if isinstance(right, ast.Constant) and _is_code(right.value):
+            text = self.source.spelled(left.id) if isinstance(left, ast.Name) else first
+            # Among numbers, "1.50" is still 1.5, unless some row spells it just so or a float cannot hold it.
+            is_exact = re.fullmatch(LONG_NUMBER, str(right.value)) or (text == right.value).any()
+            if first.dtype != np.float64 or (text.dtype != np.float64 and is_exact):
+                return _known(self.source.matching(text, right.value), first)
         second = self.series(right)
         if first.dtype != np.float64 and second.dtype != np.float64:
             return _known(code_keys(first) == code_keys(second), first, second)

@@ -14,6 +14,9 @@ from epiclust.limits import MAX_UNPACKED_BYTES
 from epiclust.names import find, fold
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_DEFLATE64 = 9
+_ENCRYPTED = 0x1
 
 
 def check_size(size: int) -> None:
@@ -55,7 +58,8 @@ def _extract(path: Path, member: str | None, readable: Collection[str], scratch:
             for entry in archive.infolist()
             if not entry.is_dir() and not entry.filename.startswith("__MACOSX")
         }
-        chosen = _choose([name for name in entries if name.suffix.lower() in readable], member)
+        tables = [name for name in entries if name.suffix.lower() in readable]
+        chosen = _choose(tables + [name for name in entries if name not in tables and name.name == member], member)
         stem = fold(chosen.with_suffix(""))
         parts = (
             [name for name in entries if fold(name.with_suffix("")) == stem]
@@ -64,6 +68,7 @@ def _extract(path: Path, member: str | None, readable: Collection[str], scratch:
         )
         check_size(sum(entries[name].file_size for name in parts))
         for name in parts:
+            _check_packing(entries[name])
             # Only the last part of a name is used, so no member can land outside the folder.
             with (
                 archive.open(entries[name]) as packed,
@@ -71,6 +76,16 @@ def _extract(path: Path, member: str | None, readable: Collection[str], scratch:
             ):
                 shutil.copyfileobj(packed, plain)
     return scratch / chosen.name
+
+
+def _check_packing(entry: zipfile.ZipInfo) -> None:
+    if entry.flag_bits & _ENCRYPTED:
+        raise InputError("The zip has a password. Unzip it, and give the file inside.")
+    if entry.compress_type not in _PACKINGS:
+        method = "Deflate64, as Windows does large files" if entry.compress_type == _DEFLATE64 else "a rare method"
+        raise InputError(
+            f"The zip is packed with {method}, which cannot be unpacked here. Unzip it, and give the file inside."
+        )
 
 
 def _choose(candidates: list[PurePosixPath], member: str | None) -> PurePosixPath:

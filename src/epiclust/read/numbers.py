@@ -1,14 +1,15 @@
 """Text cells to numbers, however the file writes them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from epiclust.names import code_key
+from epiclust.names import GAPS, LONG_NUMBER, PADDED_DECIMAL, code_key, fold
+from epiclust.read.reading import Reading
 
-GAPS = frozenset({"", ".", "na", "n/a", "n.a.", "nan", "null", "#n/a"})
+_MOST_CODES = 1000
 _SPACING = "[ '’\u00a0\u202f]"
 LOOKS_NUMERIC = rf"[-+−]?[$£€]?[.,]?\d(?:[\d.,]|{_SPACING})*(?:[eE][-+]?\d+)?[%€]?"
 _PLAIN = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[iI]nf(?:inity)?)"
@@ -51,40 +52,84 @@ def _inspect(text: pd.Series) -> _Cells:
     return _Cells(text, bare, marks, marked[either].iloc[0] if either.any() else None, is_plain)
 
 
-def type_columns(
-    frame: pd.DataFrame,
-    keys: Collection[str],
-    decimal: str | None,
-    missing: Collection[str],
-    semicolons: bool,
-) -> tuple[pd.DataFrame, dict[str, str]]:
+@dataclass(frozen=True)
+class Setting:
+    """What the rest of a file says of its numbers: the separator, and the mark of each other column that proves one."""
+
+    separator: str | None = None
+    marks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Typed:
+    """`question` is what to ask if the decimal mark cannot be told."""
+
+    values: pd.Series
+    question: str | None
+    marks: set[str]
+
+
+def type_columns(texts: Mapping[str, pd.Series], how: Reading, setting: Setting) -> dict[str, Typed]:
     """Floats where a column holds only numbers and gaps; otherwise text, with its numbers in plain form.
 
     A column's decimal mark is the declared one, or the one that its cells prove, or else the other columns'.
-    Also returns, for each column where that fails, the question to ask.
     """
-    columns = {}
-    for name, column in frame.items():
-        if name not in keys and isinstance(column.dtype, pd.StringDtype):
-            text = column.str.strip().dropna()
-            columns[name] = _inspect(text[~text.str.lower().isin([*GAPS, *missing])])
-    proven = {mark for cells in columns.values() for mark in cells.marks}
-    typed, problems = {}, {}
+    gaps = [*GAPS, *map(fold, how.missing)]
+    stripped = {name: text.str.strip().dropna() for name, text in texts.items()}
+    columns = {name: _inspect(text[~text.str.lower().isin(gaps)]) for name, text in stripped.items()}
+    proven = [*setting.marks, *(mark for cells in columns.values() for mark in cells.marks)]
+    typed = {}
     for name, cells in columns.items():
-        marks = {decimal} if decimal else cells.marks or proven
-        unsettled = cells.doubtful and len(marks) != 1 and ("," in cells.doubtful or semicolons)
-        if unsettled or len(cells.marks if not decimal else marks) > 1:
-            example = cells.doubtful or cells.bare[cells.bare.str.contains(",")].iloc[0]
-            problems[str(name)] = (
-                f"'{example}' could have a decimal point or a decimal comma. "
-                'Say which the file uses, with `decimal: "."` or `decimal: ","` beside its `path` under `tables`.'
-            )
-        typed[name] = _convert(cells, "," if marks == {","} else ".").reindex(frame.index)
-    result = pd.DataFrame({name: typed.get(name, frame[name]) for name in frame}, index=frame.index)
+        marks = {how.decimal} if how.decimal else cells.marks or set(proven)
+        values = _convert(cells, "," if marks == {","} else ".").reindex(texts[name].index)
+        question = None if how.decimal else _question(cells, proven, setting.separator)
+        typed[name] = Typed(without_codes(values, how.missing), question, cells.marks)
+    return typed
+
+
+def without_codes(values: pd.Series, missing: Collection[str]) -> pd.Series:
     codes = [float(code) for code in missing if pd.notna(pd.to_numeric(code_key(code), errors="coerce"))]
-    for name in result.select_dtypes(np.float64) if codes else ():
-        result[name] = result[name].mask(result[name].isin(codes))
-    return result, problems
+    return values.mask(values.isin(codes)) if codes and values.dtype == np.float64 else values
+
+
+def loses_codes(text: pd.Series, values: pd.Series, missing: Collection[str]) -> bool:
+    """Whether cells that may be codes lost zeros or digits, were merged, or were taken for a gap."""
+    written = text.str.strip()
+    if len(written) <= _MOST_CODES and written[values.isna()].str.lower().isin(GAPS - {"", *missing}).any():
+        return True
+    if values.dtype != np.float64:
+        return False
+    numbers = written[values.notna()]
+    if len(written) <= _MOST_CODES and numbers.str.fullmatch(rf"{PADDED_DECIMAL}|0\d.*").any():
+        return True
+    return bool(numbers.nunique() > values.nunique() or numbers.str.fullmatch(LONG_NUMBER).any())
+
+
+def _question(cells: _Cells, proven: list[str], separator: str | None) -> str | None:
+    # One column of 1,2 among decimal points is more likely a slip, or two answers, than a second convention.
+    points = proven.count(".")
+    is_outvoted = points >= proven.count(",") or (points > 0 and separator == ",")
+    if "," in cells.marks and ("." in cells.marks or is_outvoted):
+        example = cells.bare[cells.bare.str.fullmatch(_WRITTEN_WITH[","]) & cells.bare.str.contains(",|\\..*\\.")]
+        reason = (
+            f"'{example.iloc[0] if len(example) else cells.bare.iloc[0]}' stands beside numbers with a decimal point."
+        )
+    elif cells.doubtful and not cells.marks and len(set(proven)) != 1 and _could_be_thousands(cells, separator):
+        reason = f"'{cells.doubtful}' could have a decimal point or a decimal comma."
+    else:
+        return None
+    return f'{reason} Say which the file uses, with `decimal: "."` or `decimal: ","` beside its `path` under `tables`.'
+
+
+def _could_be_thousands(cells: _Cells, separator: str | None) -> bool:
+    if "," in (cells.doubtful or "") or separator == ";":
+        return True
+    whole = _floats(cells.bare[cells.bare.str.fullmatch(r"[1-9]\d{0,2}")])
+    if separator != ",":
+        return bool(len(whole))
+    # Commas between cells nearly always go with decimal points, unless 1.328 is the small value beside 592.
+    pointed = _floats(cells.bare[cells.bare.str.fullmatch(r"\d+\.\d{3}")])
+    return bool(len(whole) > 2 and whole.median() > max(100, 10 * pointed.median()))
 
 
 def _convert(cells: _Cells, mark: str) -> pd.Series:

@@ -94,6 +94,8 @@ class Rows(Settings):
         for tables in self.table_lists:
             if len(tables) > 1 and not all(table.id or self.id for table in tables):
                 raise ValueError("Tables are joined on an id. Name its column with `id`.")
+            if any(table.summarise and not (table.id or self.id) for table in tables):
+                raise ValueError("`summarise` makes one row for each id. Name its column with `id`.")
         first = self.table_lists[0][0]
         if self.geometry and (self.geometry.path or self.geometry.url) and not (self.id or first.id):
             raise ValueError("A geometry file is joined on an id. Name its column with `id`.")

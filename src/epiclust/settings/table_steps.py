@@ -1,13 +1,16 @@
 """What jobs are told about a table: plain values, which a job can take without loading the settings models."""
 
+import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from epiclust.errors import InputError, listing
 from epiclust.settings.formulas import names_in, parse
 
+Variables = Mapping[str, Mapping[str, Any]]
+LOOKUP = "lookup"
 STATISTICS = ("sum", "mean", "count", "min", "max", "first", "last")
 
 
@@ -68,3 +71,78 @@ class TableSteps:
         for summary in self.summaries:
             formulas += [split_summary(summary.of)[1], summary.by]
         return {name for formula in formulas if formula for name in names_in(formula)}
+
+    @property
+    def plain_sums(self) -> dict[str, str]:
+        """The column behind each summary that is just the sum of one."""
+        calls = {summary.name: split_summary(summary.of) for summary in self.summaries}
+        trees = {name: parse(formula) for name, (statistic, formula) in calls.items() if statistic == "sum"}
+        return {name: tree.id for name, tree in trees.items() if isinstance(tree, ast.Name)}
+
+    @property
+    def reshapes(self) -> bool:
+        return bool(self.match or self.where or self.summaries)
+
+
+@dataclass(frozen=True)
+class CrosswalkPlan:
+    input: str
+    small: str
+    large: str
+
+
+@dataclass(frozen=True)
+class TablePlan:
+    """`input` is the role of the job that read the table."""
+
+    input: str
+    steps: TableSteps
+    crosswalk: CrosswalkPlan | None = None
+
+    @classmethod
+    def from_json(cls, told: Mapping[str, Any]) -> Self:
+        crosswalk = told["crosswalk"] and CrosswalkPlan(**told["crosswalk"])
+        return cls(told["input"], TableSteps.from_json(told["steps"]), crosswalk)
+
+
+@dataclass(frozen=True)
+class CyclePlan:
+    """Without a `name`, the only tables of a dataset that has no cycles."""
+
+    tables: tuple[TablePlan, ...]
+    name: str | None = None
+    rename: dict[str, str] = field(default_factory=dict)
+    years: float = 1.0
+
+
+@dataclass(frozen=True)
+class Population:
+    """The rules that choose among the rows of one id, and the variables behind them."""
+
+    keep: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    variables: Variables = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rules: Sequence[Mapping[str, Any]], variables: Variables) -> Self:
+        keep = [rule["keep"] for rule in rules if rule["keep"]]
+        return cls(keep, [rule["drop"] for rule in rules if rule["drop"]], variables)
+
+
+@dataclass(frozen=True)
+class Joining:
+    cycles: tuple[CyclePlan, ...]
+    id: str | None
+    population: Population
+
+    @classmethod
+    def from_json(cls, told: Mapping[str, Any]) -> Self:
+        cycles = (
+            CyclePlan(**{**cycle, "tables": tuple(map(TablePlan.from_json, cycle["tables"]))})
+            for cycle in told["cycles"]
+        )
+        return cls(tuple(cycles), told["id"], Population(**told["population"]))
+
+    @property
+    def tables(self) -> list[TablePlan]:
+        return [table for cycle in self.cycles for table in cycle.tables]

@@ -1,6 +1,7 @@
 """Tables to complete rows of features, with a reason for every row that is left out."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from epiclust.evaluate.privacy import SMALLEST_COUNT
 from epiclust.prepare.cleaning import Cleaned, Fitted, clean
 from epiclust.prepare.columns import Bound, Columns
 from epiclust.prepare.questionnaire import read_items
+from epiclust.settings.table_steps import Joining
 from epiclust.stages.stored_tables import load_joined, load_table
 from epiclust.stages.task import Task
 
@@ -84,7 +86,8 @@ def run(task: Task) -> None:
     task.write(
         "recipe",
         {key: recipe[key] for key in recipe if key != "joining"}
-        | {"adjustments": cleaned.fitted.adjustments}
+        | {"adjustments": cleaned.fitted.adjustments, "summaries": list(joined.summaries)}
+        | {"tables": [asdict(table.steps) for table in Joining.from_json(recipe["joining"]).tables]}
         | {"items": items, "levels": cleaned.fitted.levels, "plane": plane, "id": recipe["joining"]["id"]},
     )
     imputers = {

@@ -1,0 +1,322 @@
+"""Telling a table's totals and subtotals from its real rows.
+
+Arithmetic decides. A name such as "Total", or a blank where other rows have a label, lowers the evidence that is
+needed. With neither, sums must run through most of the table, since any long table has a few by chance.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from epiclust.arrays import Floats, Ints
+from epiclust.compact import parts, plain, used_parts
+from epiclust.names import find
+from epiclust.read.reading import Reading
+from epiclust.read.sums import Sums, find_sums
+from epiclust.table import SHAPES, Table
+
+_PLAINLY_TOTAL = r"(?:grand |sub-? ?)?totals?:?"
+_SAYS_TOTAL = r".*\b(?:sub)?totals?\b.*"
+_MAY_SAY_TOTAL = rf"{_SAYS_TOTAL}|all(?: .*)?|both(?: .*)?|overall|sum|(?:state|nation|city|county)-? ?wide"
+SEARCHED_ROWS = 200_000
+_PROBE_ROWS = 10_000
+_MOST_COLUMNS = 40
+_MOST_GROUPINGS = 5
+_MOST_LEVELS = 5
+# In bits: a match of 10 comes by chance about once in a thousand tries.
+_SOME_EVIDENCE = 4
+_GOOD_EVIDENCE = 8
+_CONCLUSIVE_EVIDENCE = 18
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Masks of the rows that are totals, and of those that may be."""
+
+    sure: np.ndarray
+    doubtful: np.ndarray
+
+    def __or__(self, other: "Totals") -> "Totals":
+        sure = self.sure | other.sure
+        return Totals(sure, (self.doubtful | other.doubtful) & ~sure)
+
+    @property
+    def either(self) -> np.ndarray:
+        return self.sure | self.doubtful
+
+
+def no_totals(size: int) -> Totals:
+    return Totals(np.zeros(size, dtype=bool), np.zeros(size, dtype=bool))
+
+
+def find_totals(frame: pd.DataFrame, how: Reading) -> Totals:
+    found = no_totals(len(frame))
+    if how.totals == "keep" or SHAPES in frame or len(frame) < 2:
+        return found
+    keys = [name for key in how.keys if (name := find(key, frame.columns))]
+    is_long = len(frame) > SEARCHED_ROWS
+    if is_long and not find_totals(frame.iloc[:_PROBE_ROWS], how).either.any() and not _may_end_in_total(frame, keys):
+        return found
+    view = _View.of(frame, keys)
+    # A total of subtotals shows only once those are gone.
+    for _ in range(_MOST_LEVELS):
+        rows = np.flatnonzero(~found.either)
+        level = _by_arithmetic(view.taking(rows))
+        if not level.either.any():
+            break
+        found.sure[rows], found.doubtful[rows] = level.sure, level.doubtful
+    return found | _by_name(view, found)
+
+
+def without_totals(table: Table, totals: Totals, how: Reading) -> Table:
+    """Leaves out the sure ones, and the doubtful ones or else asks about them."""
+    frame = table.frame
+    leaving = totals.either if how.totals == "drop" else totals.sure
+    question = table.question
+    if (asked := np.flatnonzero(totals.doubtful & ~leaving)).size:
+        others = f", as may {len(asked) - 1:,} more" if len(asked) > 1 else ""
+        question = (
+            f"Row {frame.index[asked[0]]} ({_names(frame.iloc[asked[:1]])[0]}) may be a total of other rows{others}. "
+            "Beside the file's `path` under `tables`, put `totals: drop` to leave out such rows, or `totals: keep` if "
+            "every row is real."
+        )
+    if not leaving.any():
+        return replace(table, question=question)
+    gone = frame[leaving]
+    key = find(how.keys[0], frame.columns) if how.keys else None
+    ids = [None if pd.isna(value) else value for value in plain(gone[key])] if key else [None] * len(gone)
+    reasons = [
+        f"A total of other rows (row {number}: {name})" for number, name in zip(gone.index, _names(gone), strict=True)
+    ]
+    return replace(
+        table.mapped(lambda version: version[~leaving]),
+        totals=[*table.totals, *zip(ids, reasons, strict=True)],
+        notes=list(dict.fromkeys([*table.notes, "Rows that are totals of other rows were left out."])),
+        question=question,
+    )
+
+
+def labelled_as_total(frame: pd.DataFrame) -> list[str]:
+    """The columns in which some cell reads like the name of a total."""
+    texts = {str(name): parts(column)[1] for name, column in frame.items()}
+    return [name for name, text in texts.items() if text.dtype == "str" and _matches(text, _MAY_SAY_TOTAL).any()]
+
+
+def _names(rows: pd.DataFrame) -> list[str]:
+    cells = [plain(column).dropna().astype("str").str.removesuffix(".0") for _, column in rows.iloc[:, :3].items()]
+    joined = pd.concat(cells).groupby(level=0).agg(", ".join)
+    return joined.reindex(rows.index, fill_value="").tolist()
+
+
+def _matches(text: pd.Series, pattern: str) -> np.ndarray:
+    return text.str.fullmatch(pattern, case=False).to_numpy(bool)
+
+
+def _may_end_in_total(frame: pd.DataFrame, keys: Sequence[str]) -> bool:
+    """A cheap look at a long table whose top has no subtotals."""
+    if any(_matches(parts(frame[name])[1], _PLAINLY_TOTAL).any() for name in labelled_as_total(frame)):
+        return True
+    ends = _View.of(frame.iloc[np.r_[:1000, -1000:0]], keys).amounts
+    # The total of so many rows dwarfs any of them.
+    return bool(len(ends) and (ends.max(axis=1) > len(frame) / 100 * np.maximum(np.median(ends, axis=1), 1)).any())
+
+
+@dataclass(frozen=True)
+class _Label:
+    """A column that names or groups the rows."""
+
+    codes: Ints
+    texts: pd.Series
+    is_key: bool
+
+    def where(self, pattern: str) -> np.ndarray:
+        return _matches(self.texts, pattern)[self.codes]
+
+    @property
+    def blank(self) -> np.ndarray:
+        return self.texts.isna().to_numpy()[self.codes]
+
+
+@dataclass(frozen=True)
+class _View:
+    """`amounts` has a row for each column that could be summed, with 0 for a gap."""
+
+    size: int
+    amounts: Floats
+    labels: list[_Label]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, keys: Sequence[str]) -> "_View":
+        amounts: list[Floats] = []
+        labels: list[_Label] = []
+        for name in dict.fromkeys([*frame.columns[: 2 * _MOST_COLUMNS], *keys]):
+            codes, distinct = used_parts(frame[name])
+            numbers = _numbers(distinct) if name not in keys else np.full(len(distinct), np.nan)
+            is_text = 2 * np.isfinite(numbers).sum() < distinct.notna().sum()
+            groups_rows = 3 * len(distinct) <= len(frame) + 3 and (np.nan_to_num(numbers) % 1 == 0).all()
+            if is_text or (groups_rows and len(labels) < 2 * _MOST_GROUPINGS):
+                labels.append(_Label(codes.astype(np.int64), distinct.astype("str"), name in keys))
+            sizes = np.abs(numbers[np.isfinite(numbers) & (numbers != 0)])
+            # Years and most codes lie too close together for one to be the sum of others.
+            if not is_text and len(amounts) < _MOST_COLUMNS and len(sizes) and sizes.max() >= 2 * sizes.min():
+                amounts.append(np.where(np.isfinite(numbers), numbers, 0.0)[codes])
+        return cls(len(frame), np.array(amounts).reshape(len(amounts), len(frame)), labels)
+
+    def taking(self, rows: Ints) -> "_View":
+        return _View(len(rows), self.amounts[:, rows], [replace(one, codes=one.codes[rows]) for one in self.labels])
+
+    def groupings(self) -> list[Ints]:
+        """The whole table, and its rows by one label, by two, and by all but one."""
+        repeating = [label.codes for label in self.labels if 1 < len(label.texts) <= self.size // 2][:_MOST_GROUPINGS]
+        counts = {1, 2, len(repeating) - 1} - {0, -1}
+        chosen = [codes for count in counts for codes in combinations(repeating, count)]
+        return [np.zeros(self.size, dtype=np.int64), *map(_combined, chosen)]
+
+
+def _numbers(distinct: pd.Series) -> Floats:
+    if distinct.dtype == np.float64:
+        return distinct.to_numpy()
+    is_number = distinct.str.fullmatch(r"-?\d+(?:\.\d*)?")
+    return distinct.where(is_number).astype("float64[pyarrow]").to_numpy(np.float64, na_value=np.nan)
+
+
+def _combined(labels: Sequence[Ints]) -> Ints:
+    groups = labels[0]
+    for codes in labels[1:]:
+        groups = pd.factorize(groups * (codes.max() + 1) + codes)[0]
+    return groups
+
+
+def _by_arithmetic(view: _View) -> Totals:
+    found = no_totals(view.size)
+    if view.size < 3 or not len(view.amounts):
+        return found
+    named = [(label, rows) for label in view.labels if (rows := label.where(_MAY_SAY_TOTAL)).any()]
+    blank = [(label, rows) for label in view.labels if 0 < (rows := label.blank).sum() <= view.size / 2]
+    for sums in find_sums(view.amounts, view.groupings()):
+        found |= _unmarked(sums, view.size)
+        for label, rows in named:
+            found |= _named(sums, label, rows)
+        for label, rows in blank:
+            found |= _blank(sums, label, rows)
+    return found
+
+
+def _totals(size: int, rows: Ints, is_sure: bool | np.ndarray) -> Totals:
+    found = no_totals(size)
+    found.sure[rows] = is_sure
+    found.doubtful[rows] = ~found.sure[rows]
+    return found
+
+
+def _unmarked(sums: Sums, size: int) -> Totals:
+    real = sums.parts > 1
+    matched = sums.bits > 0
+    # The columns in which most of the table is added up.
+    covered = (sums.spans + 1)[real] @ matched[real]
+    columns = np.flatnonzero(2 * covered > size)
+    if not len(columns):
+        return no_totals(size)
+    best = columns[np.argsort(-covered[columns], kind="stable")[:2]]
+    agreeing = matched[:, best].all(axis=1)
+    chosen = agreeing & real
+    bits = sums.bits[chosen][:, best].sum(axis=1)
+    spanned, parts_added = (sums.spans[chosen] + 1).sum(), sums.parts[chosen].sum()
+    if not size / 2 < spanned <= 1.2 * size or parts_added < 3:
+        return no_totals(size)
+    if len(best) > 1 and bits.mean() >= _SOME_EVIDENCE and bits.sum() >= _CONCLUSIVE_EVIDENCE:
+        # A group of one row has a total too, which only repeats it.
+        repeats = matched[:, columns].all(axis=1) & (sums.spans == 1) & (chosen.sum() > 1)
+        repeats &= ~np.isin(sums.rows, _parts_near(sums.rows[chosen], sums.spans[chosen], size))
+        return _totals(size, sums.rows[chosen], True) | _totals(size, sums.rows[repeats], False)
+    is_plausible = bits.mean() >= _GOOD_EVIDENCE and spanned >= 0.9 * size and 2 * parts_added >= size
+    if is_plausible and (len(best) > 1 or (sums.exact[chosen, best[0]].all() and parts_added >= 5)):
+        return _totals(size, sums.rows[chosen], False)
+    return no_totals(size)
+
+
+def _parts_near(rows: Ints, spans: Ints, size: int) -> Ints:
+    """The rows that lie in the runs which these totals add up, whichever side of them the runs are on."""
+    sides = [
+        np.concatenate(
+            [np.arange(row + step, row + step * (span + 1), step) for row, span in zip(rows, spans, strict=True)]
+        )
+        for step in (-1, 1)
+    ]
+    return min(sides, key=lambda side: np.isin(side, rows).sum() + ((side < 0) | (side >= size)).sum())
+
+
+def _marked(sums: Sums, marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of `sums`: the marked rows that add up in several columns, and those that between them add up the table."""
+    matched = sums.bits > 0
+    own = marked[sums.rows]
+    several = own & (sums.parts > 1) & (matched.sum(axis=1) > 1) & (sums.bits.sum(axis=1) >= _GOOD_EVIDENCE)
+    covered = (sums.spans + 1)[own] @ matched[own]
+    columns = 2 * covered > len(marked)
+    throughout = own & matched[:, columns].all(axis=1) & columns.any()
+    return several, throughout & (sums.parts[throughout] > 1).any()
+
+
+def _named(sums: Sums, label: _Label, named: np.ndarray) -> Totals:
+    several, throughout = _marked(sums, named)
+    codes = label.codes[sums.rows]
+    occurrences = np.bincount(label.codes, minlength=len(label.texts))
+    # "Total cholesterol" in one row of ten may add up by chance.
+    hits = np.bincount(codes[several | throughout], minlength=len(label.texts))
+    chosen = (several | throughout) & (2 * hits >= occurrences)[codes]
+    is_plain = _matches(label.texts, _PLAINLY_TOTAL)[codes]
+    is_sure = several | is_plain | (occurrences[codes] == 1)
+    return _totals(len(named), sums.rows[chosen], is_sure[chosen])
+
+
+def _blank(sums: Sums, label: _Label, blank: np.ndarray) -> Totals:
+    several, throughout = _marked(sums, blank)
+    chosen = throughout | (several & (sums.bits.sum(axis=1) >= _CONCLUSIVE_EVIDENCE) & label.is_key)
+    bits = sums.bits[chosen].sum(axis=1)
+    if 2 * chosen.sum() < blank.sum() or bits.mean() < _SOME_EVIDENCE or bits.sum() < _GOOD_EVIDENCE:
+        return no_totals(len(blank))
+    return _totals(len(blank), sums.rows[chosen], label.is_key or bits.sum() >= _CONCLUSIVE_EVIDENCE)
+
+
+def _by_name(view: _View, found: Totals) -> Totals:
+    """Totals that do not add up, because they are rates or means, or because some of their parts are suppressed."""
+    result = no_totals(view.size)
+    for position, label in enumerate(view.labels):
+        leads = label.is_key or all(
+            earlier.blank[label.where(_MAY_SAY_TOTAL)].all() for earlier in view.labels[:position]
+        )
+        for rows, text in _named_rows(label):
+            if is_sure := _verdict(view, rows, text, found, leads):
+                result |= _totals(view.size, rows, is_sure == "sure")
+    return result
+
+
+def _named_rows(label: _Label) -> Iterator[tuple[Ints, pd.Series]]:
+    for code in np.flatnonzero(_matches(label.texts, _MAY_SAY_TOTAL))[: 10 * _MOST_COLUMNS]:
+        yield np.flatnonzero(label.codes == code), label.texts.iloc[[code]]
+
+
+def _verdict(view: _View, rows: Ints, text: pd.Series, found: Totals, leads: bool) -> str | None:
+    """Whether the rows of one name are "sure" or "doubtful" totals, or real. `leads` if the name is what names them."""
+    if 2 * found.sure[rows].sum() >= len(rows):
+        return "sure"
+    if 2 * len(rows) > view.size:
+        return None
+    is_plain, says_total = _matches(text, _PLAINLY_TOTAL)[0], _matches(text, _SAYS_TOTAL)[0]
+    is_at_end = len(rows) == 1 and (found.either[: rows[0]].all() or found.either[rows[0] + 1 :].all())
+    if len(rows) == 1 and leads and is_plain:
+        return "sure"
+    lacks_label = any(label.blank[rows].all() and 2 * label.blank.sum() <= view.size for label in view.labels)
+    others = np.delete(view.amounts, rows, axis=1)
+    is_large = (np.median(view.amounts[:, rows], axis=1) > 1.5 * np.maximum(np.mean(others, axis=1), 1)).any()
+    is_unique = any(label.is_key and len(label.texts) == view.size for label in view.labels)
+    if is_unique and not leads:
+        return None
+    if leads and is_at_end and (says_total or lacks_label or (view.amounts[:, rows[0]] > others.max(axis=1)).any()):
+        return "doubtful"
+    if is_plain and (lacks_label or leads):
+        return "sure" if lacks_label and leads else "doubtful"
+    return "doubtful" if is_plain and is_large else None

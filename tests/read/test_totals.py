@@ -1,0 +1,139 @@
+"""Totals are left out or asked about, wherever they stand and whatever they are called. Real rows stay."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import cleaned, entry
+
+from epiclust.errors import InputError
+from epiclust.read.tables import Reading, read_table
+
+COUNTS = ["deaths", "people"]
+FOOTER = '"---"\n' + "".join(f'"{line}. Some words about the figures."\n"Caveats"\n' for line in range(40))
+
+
+def with_rate(table):
+    return table.assign(rate=(1e5 * table["deaths"] / table["people"]).round(1))
+
+
+def places(count=30, seed=0):
+    rng = np.random.default_rng(seed)
+    people = rng.integers(5_000, 90_000, count)
+    names = [f"Place {number}" for number in range(count)]
+    return with_rate(pd.DataFrame({"area": names, "deaths": rng.poisson(people / 300), "people": people}))
+
+
+def total_of(table, **labels):
+    return with_rate(pd.DataFrame([labels | table[COUNTS].sum().to_dict()]))
+
+
+def by_year():
+    years = [places(12, year).assign(year=year) for year in range(2016, 2021)]
+    return pd.concat(years).sort_values(["area", "year"])[["area", "year", *COUNTS, "rate"]]
+
+
+def read(folder, table, footer="", **options):
+    (folder / "t.txt").write_text(table.convert_dtypes().to_csv(index=False, sep="\t") + footer)
+    return read_table(folder / "t.txt", Reading("t.txt", **options))
+
+
+def assert_only(real, table):
+    assert table.question is None
+    assert table.frame["people"].tolist() == real["people"].tolist()
+
+
+@pytest.mark.parametrize("name", ["Total", "State total", "All counties", "Illinois", None])
+@pytest.mark.parametrize("at", [0, 11, 30])
+@pytest.mark.parametrize("keys", [[], ["area"]])
+def test_a_grand_total(tmp_path, name, at, keys):
+    real = places()
+    table = read(tmp_path, pd.concat([real[:at], total_of(real, area=name), real[at:]]), FOOTER, keys=keys)
+    assert_only(real, table)
+    assert len(table.totals) == 1
+
+
+@pytest.mark.parametrize("labels", [{"note": "Total"}, {}, {"year": "All years"}])
+@pytest.mark.parametrize("first", [False, True])
+def test_subtotals_between_groups(tmp_path, labels, first):
+    real = by_year()
+    groups = [[rows, total_of(rows, area=area, **labels)] for area, rows in real.groupby("area")]
+    pieces = [piece for group in groups for piece in (group[::-1] if first else group)]
+    written = pd.concat([*pieces, total_of(real, **labels)])
+    table = read(tmp_path, written[[name for name in ["note", *real] if name in written]], FOOTER, keys=["area"])
+    assert_only(real, table)
+    assert len(table.totals) == 13
+
+
+def test_a_nation_among_its_states_in_each_year(tmp_path):
+    real = by_year()
+    nation = [total_of(rows, area="Ruritania", year=year) for year, rows in real.groupby("year")]
+    assert_only(real, read(tmp_path, pd.concat([real[:20], *nation, real[20:]])))
+
+
+def test_states_above_their_counties(tmp_path):
+    real = places(40)
+    groups = [real[start:stop] for start, stop in [(0, 9), (9, 12), (12, 30), (30, 40)]]
+    pieces = [piece for name, rows in zip("ABCD", groups, strict=True) for piece in (total_of(rows, area=name), rows)]
+    assert_only(real, read(tmp_path, pd.concat(pieces), keys=["area"]))
+
+
+def test_a_total_of_rounded_estimates(tmp_path):
+    real = places()
+    total = total_of(real, area="Illinois")
+    total[COUNTS] += [2, -3]
+    assert_only(real, read(tmp_path, pd.concat([total, real])))
+
+
+def test_a_total_over_suppressed_counts(tmp_path):
+    real = places().astype({"deaths": object})
+    total = total_of(real, area="All counties")
+    real.loc[[3, 7], "deaths"] = "Suppressed"
+    assert_only(real, read(tmp_path, pd.concat([real, total]), keys=["area"]))
+
+
+@pytest.mark.parametrize(("name", "columns"), [("Illinois", ["deaths", "rate"]), ("State total", ["rate"])])
+def test_a_doubtful_total_is_asked_about(tmp_path, name, columns):
+    real = places()
+    written = pd.concat([real, total_of(real, area=name)])[["area", *columns]]
+
+    def kept(**table):
+        dataset = entry(tmp_path, written, path=None, tables=[{"path": "table.csv", **table}], id="area")
+        return cleaned(tmp_path, dataset | {"features": ["rate"]})
+
+    with pytest.raises(InputError, match=rf"Row 32 \({name}.*`totals: drop`.*`totals: keep`"):
+        kept()
+    assert len(kept(totals="keep")[0]) == 31
+    features, reasons = kept(totals="drop")
+    assert len(features) == 30
+    assert reasons[name].startswith("A total of other rows (row 32")
+
+
+def test_real_rows_with_such_names_stay(tmp_path):
+    real = places()
+    real.loc[[0, 9, 29], "area"] = ["All Saints", "Total Wine Plaza", "Overall Creek"]
+    real["surgery"] = np.where(np.arange(30) % 5 == 4, "Total", "Partial")
+    assert_only(real, read(tmp_path, real, keys=["area"]))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_small_counts_add_up_by_chance(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    size = [12, 40, 400][seed % 3]
+    answers = pd.DataFrame(rng.poisson([0.3, 1, 2, 2, 5, 9], (size, 6)), columns=[*"abcde", "people"])
+    answers = answers.assign(twice=2 * answers["e"], sex=rng.choice(["f", "m", None], size, p=[0.45, 0.45, 0.1]))
+    assert_only(answers, read(tmp_path, answers))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "chicago/Chicago_Health_Statistics.csv",
+        "chicago/chicago_tracts_filled.csv",
+        "new_york/blood_lead_by_zip.csv.gz",
+        "nhanes/FFQDC_D.csv.xz",
+        "nhanes/DR1TOT_J.xpt",
+    ],
+)
+def test_real_files_have_no_totals(data_dir, name):
+    table = read_table(data_dir / name, Reading(name))
+    assert (table.totals, table.question) == ([], None)
