@@ -58,7 +58,7 @@ def table_jobs(
                 jobs |= {f"{role}_{LOOKUP}": lookup} if lookup else {}
             else:
                 shaping = {"steps": asdict(steps), "variables": _behind(steps.names, variables)}
-                jobs[role] = _also_reading(finder.ingest(dataset, table, reading | shaping), lookup)
+                jobs[role] = _shaping(finder.ingest(dataset, table, reading), shaping, lookup)
             crosswalk = None
             if walk := table.sum_through:
                 crosswalk = CrosswalkPlan(f"{role}_crosswalk", walk.small, walk.large)
@@ -92,13 +92,13 @@ def _table_reading(table: Table, steps: TableSteps, features: Sequence[str]) -> 
     return _reading(table, keys, expected if must_choose_sheet or not steps.id else ())
 
 
-def _also_reading(job: Job, lookup: Job | None) -> Job:
-    """One job that reads both files, since the lookup table is needed before the other is summarised."""
+def _shaping(job: Job, shaping: Mapping[str, Any], lookup: Job | None) -> Job:
+    """The job reads the lookup table as well, which is needed before the other is summarised."""
     if lookup is None:
-        return job
+        return replace(job, settings={**job.settings, **shaping})
     return replace(
         job,
-        settings=job.settings | {LOOKUP: lookup.settings},
+        settings={**job.settings, **shaping, LOOKUP: lookup.settings},
         inputs={**job.inputs, **_prefixed(lookup.inputs)},
         files=job.files | _prefixed(lookup.files),
     )
