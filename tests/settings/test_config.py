@@ -68,6 +68,13 @@ def test_a_study_is_varied_without_copying_it():
     assert women.filter_formulas[:2] == ["RIDAGEYR >= 20", "RIAGENDR == 2"]
 
 
+def test_null_removes_a_setting_whether_or_not_it_was_inherited():
+    variant = {"like": "nhanes_1999", "tables": None, "path": "mine.csv", "survey": None, "rates": None}
+    mine = validate({"datasets": {"mine": variant}}).datasets["mine"]
+    assert (mine.path, mine.tables, mine.survey, mine.rates) == ("mine.csv", [], None, {})
+    assert validate({"datasets": {"d": SMALLEST, "e": {"like": "d", "tables": None}}}).datasets["e"].path == "t.csv"
+
+
 def test_the_examples_run_only_when_nothing_is_asked_for():
     assert len(validate({"seed": 1}).datasets) == 5
     assert list(validate({"datasets": {"d": SMALLEST}}).datasets) == ["d"]

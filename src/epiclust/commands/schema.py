@@ -32,6 +32,11 @@ def json_schema() -> dict[str, Any]:
         for setting in definition["properties"].values():
             if isinstance(entries := setting.get("additionalProperties"), dict):
                 setting["additionalProperties"] = {"anyOf": [entries, {"type": "null"}]}
+    for setting in schema["$defs"]["Dataset"]["properties"].values():
+        if "type" in setting:
+            setting["type"] = [setting["type"], "null"]
+        elif "anyOf" in setting and {"type": "null"} not in setting["anyOf"]:
+            setting["anyOf"].append({"type": "null"})
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 

@@ -6,14 +6,18 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 import yaml
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from epiclust.bundle import EXAMPLES, STUDIES
 from epiclust.errors import InputError, nearest
 from epiclust.limits import MAX_FEATURES, MAX_K
 from epiclust.settings.base import Name, Settings
 from epiclust.settings.dataset import Dataset, NewRows
+from epiclust.settings.yaml_traps import QUOTING, hint_for, traps_in, with_yes_and_no_named
 
 RESERVED_NAMES = ("simulation", "comparison")
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_SOURCES = ("path", "tables", "cycles")
 
 
 class Simulation(Settings):
@@ -70,9 +74,14 @@ class Config(Settings):
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        content = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except (OSError, yaml.YAMLError) as error:
+        text = path.read_bytes()
+        content = yaml.load(text, _LOADER)
+    except OSError as error:
         raise InputError(f"The config {path} cannot be read: {error}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"The config {path} cannot be read: {error}\n{QUOTING}") from None
+    if traps := traps_in(yaml.compose(text, _LOADER)):
+        raise InputError(f"YAML would misread {path}.\n" + "\n".join(f"  - {trap}" for trap in traps))
     if not isinstance(content, dict):
         raise InputError(f"The config {path} must be a mapping that starts with `datasets:`.")
     return content
@@ -85,9 +94,9 @@ def validate(raw: Mapping[str, Any]) -> Config:
     if isinstance(datasets := raw.get("datasets"), Mapping):
         raw = {**raw, "datasets": {name: _inherited(name, datasets, ()) for name in datasets}}
     try:
-        return Config.model_validate(raw)
+        return Config.model_validate(with_yes_and_no_named(raw))
     except ValidationError as error:
-        problems = dict.fromkeys(_explain(problem) for problem in error.errors())
+        problems = dict.fromkeys(_explain(problem) + hint_for(problem) for problem in error.errors())
         raise InputError("The config cannot be used.\n" + "\n".join(f"  - {line}" for line in problems)) from None
 
 
@@ -111,9 +120,11 @@ def _inherited(name: str, datasets: Mapping[str, Any], seen: tuple[str, ...]) ->
         base = _inherited(parent, read_yaml(studies[parent])["datasets"], ())
     else:
         raise InputError(f"datasets.{name}.like: there is no '{parent}'. {nearest(parent, [*datasets, *studies])}")
-    if isinstance(base, Mapping) and (sources := {"path", "tables", "cycles"}) & set(entry):
-        base = {key: value for key, value in base.items() if key not in sources}
-    return merged(base, entry)
+    if not isinstance(base, Mapping):
+        return entry
+    if any(entry.get(source) for source in _SOURCES):
+        base = {key: value for key, value in base.items() if key not in _SOURCES}
+    return {key: value for key, value in merged(base, entry).items() if value is not None}
 
 
 def models_in(annotation: Any) -> list[type[BaseModel]]:
@@ -134,7 +145,7 @@ def _keys_at(location: tuple[Any, ...]) -> list[str]:
     return list(model.model_fields)
 
 
-def _explain(problem: Any) -> str:
+def _explain(problem: ErrorDetails) -> str:
     where = ".".join(str(step) for step in problem["loc"] if "[" not in str(step)) or "config"
     match problem["type"]:
         case "extra_forbidden":
@@ -144,6 +155,8 @@ def _explain(problem: Any) -> str:
             expected = problem["ctx"]["expected"]
             choices = expected.split("'")[1::2]
             return f"{where}: {problem['input']!r} is not one of {expected}. {nearest(str(problem['input']), choices)}"
+        case "invalid_key":
+            return f"{where}: there is no such setting."
         case "missing":
             return f"{where} is needed."
         case "model_type":
