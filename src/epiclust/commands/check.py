@@ -2,7 +2,7 @@
 
 import tempfile
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import chdir
 from functools import partial
 from pathlib import Path
@@ -11,22 +11,22 @@ import numpy as np
 
 from epiclust.cli import USER_ERROR
 from epiclust.commands.configs import combined, find_configs
-from epiclust.commands.direct import build, task_of
+from epiclust.commands.formula_problems import formula_problems
+from epiclust.commands.rehearsal import Rehearsal, rehearse_new_rows
 from epiclust.errors import InputError
-from epiclust.plan.fitting import Fitting
-from epiclust.plan.jobs import Job
+from epiclust.methods import METHODS
+from epiclust.names import find
 from epiclust.plan.workflow import Plan
-from epiclust.prepare.coding import fit_coding
 from epiclust.prepare.columns import Columns
-from epiclust.prepare.describing import roles_of
 from epiclust.prepare.formulas import holds
-from epiclust.stages import describe
-from epiclust.stages.stored_places import load_places
-from epiclust.stages.stored_tables import load_joined
-from epiclust.stages.task import Task
-from epiclust.stages.transform import coding_settings
+from epiclust.prepare.weights import refuse_full_sample_weight
+from epiclust.settings.analyses import Analysis
+from epiclust.settings.dataset import Dataset
+from epiclust.settings.formulas import formulas_of, names_in, reach
+from epiclust.tree_limits import MOST_WARD_ROWS, check_tree_size
 
 Trial = Callable[[], object]
+_ROWS_TO_TRY = 10_000
 
 
 def main(options: Namespace) -> int:
@@ -34,42 +34,57 @@ def main(options: Namespace) -> int:
     config, failed = combined(configs, options.config), False
     with chdir(options.directory), tempfile.TemporaryDirectory() as scratch:
         plan = Plan(config, [*(path.parent for path in configs), here], remember=False)
-        for name, fitting in plan.fittings.items():
-            problems = problems_of(fitting, plan.reports[name], Path(scratch))
-            failed |= bool(problems)
-            if problems:
-                print(
-                    f"Dataset '{name}' has {len(problems)} problem{'s' * (len(problems) > 1)}:",
-                    *(f"\n  - {problem}" for problem in problems),
-                )
+        for name in plan.fittings:
+            rehearsal = Rehearsal(plan, name, Path(scratch))
+            if problems := problems_of(rehearsal):
+                failed = True
+                _print_problems(f"Dataset '{name}'", problems)
             else:
-                flow = Task(name, {}, {"clean": build(fitting.clean, Path(scratch))}, Path()).read("clean", "clean")[
-                    "flow"
-                ]
-                print(
-                    f"Dataset '{name}' is ready: {flow[-1]['remaining']:,} of {flow[0]['remaining']:,} rows "
-                    "would be analysed."
-                )
+                analysed, read = rehearsal.row_counts()
+                print(f"Dataset '{name}' is ready: {analysed:,} of {read:,} rows would be analysed.")
+        for name in plan.assigned:
+            if problems := _failures([partial(rehearse_new_rows, plan, name, Path(scratch))]):
+                failed = True
+                _print_problems(f"new_rows.{name}", problems)
     return USER_ERROR if failed else 0
 
 
-def problems_of(fitting: Fitting, report: Job, root: Path) -> list[str]:
+def _print_problems(subject: str, problems: list[str]) -> None:
+    count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
+    print(f"{subject} has {count}:", *(f"  - {problem}" for problem in problems), sep="\n")
+
+
+def problems_of(rehearsal: Rehearsal) -> list[str]:
+    return list(dict.fromkeys([*_setting_problems(rehearsal), *_data_problems(rehearsal)]))
+
+
+def _setting_problems(rehearsal: Rehearsal) -> Iterator[str]:
+    dataset = rehearsal.dataset
+    if dataset.associations and not rehearsal.has_geometry:
+        yield "`associations` allow for spatial autocorrelation, and so need `geometry`. Add it."
+    for name, analysis in dataset.analyses.items():
+        if analysis.contiguous and not rehearsal.has_geometry:
+            yield f"Analysis '{name}': `contiguous` needs to know where the rows are. Add `geometry`."
+        most = max(analysis.k)
+        beyond = [number for number in (analysis.reference, *analysis.names) if not 1 <= number <= most]
+        if beyond and not analysis.threshold:
+            yield f"Analysis '{name}': `reference` or `names` mentions cluster {beyond[0]}, but k is at most {most}."
+        shape = (analysis.som or dataset.som).shape
+        if analysis.via_som and shape and shape[0] * shape[1] < most:
+            yield f"Analysis '{name}': k = {most} is more than the map's units. Lower k, or enlarge its `shape`."
+
+
+def _data_problems(rehearsal: Rehearsal) -> list[str]:
     """Each round can be tried only once the one before has passed, and lists all that it finds."""
-    about = report.inputs["describe"]
-    assert isinstance(about, Job)
-    files = [job for job in report.lineage.values() if job.stage == "ingest"]
-    problems = _failures(partial(build, job, root) for job in files)
-    tables = Job(about.dataset, about.stage, about.label, about.settings, dict(fitting.tables))
-    if unjoined := _failures([lambda: load_joined(task_of(tables, root))]):
-        return _unique(problems + unjoined)
-    located = _failures([partial(build, fitting.locate, root)]) if fitting.locate else []
-    problems = _unique(problems + located + _failures(_variable_trials(fitting, tables, root, is_located=not located)))
-    problems = problems or _failures([partial(build, fitting.clean, root)])
-    return problems or _failures([lambda: describe.resolve(task_of(about, root)), *_coding_trials(fitting, root)])
-
-
-def _unique(problems: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(problems))
+    problems = _failures(rehearsal.readings())
+    if unjoined := _failures([lambda: rehearsal.joined]):
+        return problems + unjoined
+    unlocated = _failures([lambda: rehearsal.places])
+    problems += unlocated + _variable_problems(rehearsal, rehearsal.columns(is_located=not unlocated))
+    problems = problems or _failures([rehearsal.clean])
+    problems = problems or _failures([rehearsal.describe, *rehearsal.codings()])
+    analyses = rehearsal.dataset.analyses
+    return problems or _failures(partial(_require_rows, rehearsal, name, analyses[name]) for name in analyses)
 
 
 def _failures(trials: Iterable[Trial]) -> list[str]:
@@ -79,60 +94,51 @@ def _failures(trials: Iterable[Trial]) -> list[str]:
             trial()
         except InputError as error:
             problems.append(str(error))
-    return _unique(problems)
+    return problems
 
 
-def _variable_trials(fitting: Fitting, tables: Job, root: Path, is_located: bool) -> Sequence[Trial]:
-    if fitting.dataset.questionnaire:
+def _variable_problems(rehearsal: Rehearsal, columns: Columns) -> list[str]:
+    dataset, variables = rehearsal.dataset, columns.variables
+    behind_features = reach(rehearsal.features, variables, adjusters=False)
+    design = list(filter(None, dataset.survey.model_dump().values())) if dataset.survey else []
+    columns.exempt(design)
+    trials: list[Trial] = [partial(_require_own_weight, columns, dataset, behind_features)]
+    if dataset.questionnaire:
         # Its food groups may be named anywhere, and exist only after cleaning.
-        return []
-    settings, joined = tables.settings, load_joined(task_of(tables, root))
-    places = (
-        load_places(Task("", {}, {"places": build(fitting.locate, root)}, root))
-        if fitting.locate and is_located
-        else None
-    )
-    unknown = np.full(len(joined.frame), np.nan)
-    columns = Columns(
-        joined,
-        settings["variables"],
-        places.measure if places else (lambda *_: unknown) if fitting.locate else None,
-    )
-    design = list(filter(None, fitting.dataset.survey.model_dump().values())) if fitting.dataset.survey else []
-    columns.exempt([*settings["axes"], *design])
-    names = [*fitting.features, *(name for listed in roles_of(settings).values() for name in listed)]
-    counts = [rate[part] for rate in settings["rates"].values() for part in ("events", "population")]
-    declared = [name for name, entry in settings["variables"].items() if not entry["formula"]]
-    asked = (
-        (columns.require, declared),
-        (columns.coded, names),
-        (columns.numbers, counts),
-        (columns.values, design),
-    )
-    return [partial(read, name) for read, listed in asked for name in listed] + [
-        partial(holds, formula, columns) for formula in fitting.dataset.filter_formulas
+        return _failures(trials)
+    names = [*rehearsal.features, *rehearsal.described]
+    counts = [name for rate in dataset.rates.values() for name in (rate.events, rate.population)]
+    trials += [partial(columns.require, name) for name, entry in dataset.variables.items() if not entry.formula]
+    trials += [partial(columns.coded, name) for name in names]
+    trials += [partial(columns.numbers, name) for name in counts]
+    trials += [partial(columns.values, name) for name in design]
+    trials += [partial(holds, formula, columns) for formula in dataset.filter_formulas]
+    filtered = [name for formula in dataset.filter_formulas for name in names_in(formula)]
+    used = reach([*names, *counts, *design, *filtered], variables)
+    formulas = [formula for name in variables if find(name, used) for formula in formulas_of(variables[name])]
+    return _failures(trials) + [
+        problem for formula in (*formulas, *dataset.filter_formulas) for problem in formula_problems(formula, columns)
     ]
 
 
-def _coding_trials(fitting: Fitting, root: Path) -> list[Trial]:
-    trials: list[Trial] = []
-    for name, analysis in fitting.dataset.analyses.items():
-        job = fitting.transform(analysis)
-        task = task_of(job, root)
-        about, stored = task.read("clean", "clean"), dict(task.load("clean", "features"))
-        for feature in job.settings["features"] or about["group_features"]:
-            column = stored["values"][:, [about["names"].index(feature)]]
-            trials.append(
-                partial(
-                    fit_coding, column, stored["weights"], {feature: about["levels"][feature]}, coding_settings(task)
-                )
-            )
-        if "k" in analysis.model_fields_set:
-            trials.append(partial(_require_rows, name, max(analysis.k), job, root))
-    return trials
+def _require_own_weight(columns: Columns, dataset: Dataset, measured: Iterable[str]) -> None:
+    if dataset.survey:
+        weight = dataset.survey.weight
+        refuse_full_sample_weight(columns.joined, columns.numbers(weight), reach([weight], columns.variables), measured)
 
 
-def _require_rows(analysis: str, k: int, transform: Job, root: Path) -> None:
-    x = np.load(build(transform, root) / "matrix.npz")["x"]
-    if len(np.unique(x[:: len(x) // 10_000 + 1], axis=0)) < k and (distinct := len(np.unique(x, axis=0))) < k:
-        raise InputError(f"Analysis '{analysis}': k = {k} is more than the {distinct:,} distinct rows. Lower k.")
+def _require_rows(rehearsal: Rehearsal, name: str, analysis: Analysis) -> None:
+    x, k = rehearsal.matrix(analysis), max(analysis.k)
+    linkage = None if analysis.via_som else METHODS[analysis.method].linkage
+    # Counting the distinct rows sorts them all, which a few rows can often show to be needless.
+    distinct = len(np.unique(x[:: len(x) // _ROWS_TO_TRY + 1], axis=0))
+    if distinct < k or (linkage and len(x) > MOST_WARD_ROWS):
+        distinct = len(np.unique(x, axis=0))
+    try:
+        if distinct < k and "k" in analysis.model_fields_set:
+            raise InputError(f"k = {k} is more than the {distinct:,} distinct rows. Lower k.")
+        if analysis.contiguous and rehearsal.has_geometry and not rehearsal.places_every_row():
+            raise InputError("`contiguous` needs a place for every row. Add the filter `not missing(easting())`.")
+        check_tree_size(linkage, rows=len(x), distinct_rows=distinct)
+    except InputError as error:
+        raise InputError(f"Analysis '{name}': {error}") from None
