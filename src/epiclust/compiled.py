@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cache, partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numba
@@ -28,11 +29,10 @@ _digests: dict[str, str] = {}
 def _source_digest(function: Callable[..., Any]) -> str:
     module = function.__module__
     if module not in _digests:
-        imported = {
-            _digests[value.py_func.__module__]
-            for value in function.__globals__.values()
-            if isinstance(value, numba.core.dispatcher.Dispatcher)
-        }
+        values = function.__globals__.values()
+        names = {value.py_func.__module__ for value in values if isinstance(value, numba.core.dispatcher.Dispatcher)}
+        names |= {value.__name__ for value in values if isinstance(value, ModuleType)}
+        imported = [_digests[name] for name in names if name in _digests]
         source = Path(function.__code__.co_filename).read_bytes() + Path(__file__).read_bytes()
         _digests[module] = hashlib.sha256(source + repr(sorted(imported)).encode()).hexdigest()[:16]
     return _digests[module]
@@ -71,7 +71,7 @@ def _cache_folder(name: str) -> Path | None:
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Compile `function` on first use, without the GIL. `options` go to `numba.njit`.
 
-    Import kernels from other modules by name, so that the cache sees the dependency.
+    Import other kernels, or their modules, by name and above the first kernel, so that the cache sees them.
     """
     if function is None:
         return partial(kernel, **options)
@@ -96,3 +96,11 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
 
     dispatcher.compile = compile_once
     return dispatcher
+
+
+# For code that only other kernels call and that allocates nothing: threads would fight over the reference
+# counts of shared arrays, and wrappers for Python take time to compile.
+inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+# Each caller compiles again all that it calls, so larger pieces stay out of line.
+helper = inner(forceinline=False)
+allocating = helper(_nrt=True)

@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path, PurePosixPath
 
+from epiclust.errors import InputError
+
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 _CGROUP_MOUNT = Path("/sys/fs/cgroup")
 
@@ -18,6 +20,12 @@ def available_memory() -> int:
     import psutil
 
     return min([psutil.virtual_memory().total, *_cgroup_limits(), *_slurm_limits(), *_process_limits()])
+
+
+def require_memory(numbers: int, what: str, remedy: str) -> None:
+    """Refuse to hold `numbers` doubles in over half the memory. Small jobs do not pay to look it up."""
+    if 8 * numbers > 2**28 and 8 * numbers > available_memory() / 2:
+        raise InputError(f"{what} would need {8 * numbers / 1e9:,.1f} GB of memory. {remedy}")
 
 
 def _cgroup_limits() -> list[int]:

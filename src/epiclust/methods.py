@@ -10,10 +10,48 @@ The module provides:
     Each row's distance from its cluster, and for each feature a signed part whose size says how much it adds.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
+if TYPE_CHECKING:
+    from epiclust.arrays import Ints
+
+Criterion = Literal["bic", "icl"]
 Linkage = Literal["ward", "flexible"]
+
+
+class GaussianOptions(TypedDict, total=False):
+    starts: int | None
+    models: str | Sequence[str]
+    criterion: Criterion
+    prior: bool
+
+
+class Options(GaussianOptions, total=False):
+    """The keyword arguments of the methods' `fit`. All but `neighbours` are JSON values."""
+
+    fallback: str | None
+    search: bool
+    decay: Literal["pass", "record"]
+    max_iter: int
+    linkage: Linkage
+    beta: float
+    threshold: float | None
+    min_size: int
+    tie_seed: int
+    neighbours: "Ints"
+
+
+class SomOptions(TypedDict, total=False):
+    """The keyword arguments of `train_som`."""
+
+    shape: Sequence[int] | None
+    grid: str
+    rule: str
+    epochs: int | None
+    gains: Sequence[float] | None
+    final_radius: float
 
 
 class Citation(NamedTuple):

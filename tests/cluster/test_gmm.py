@@ -20,7 +20,9 @@ ONES = np.ones(len(X))
 
 def from_start(case, name, prior=False):
     x, start = np.array(case["x"]), np.array(case["start"])
-    return Sample(x, np.ones(len(x)), [name], prior).start(name, start, start.max() + 1, 5000, 1e-13)
+    return Sample(x - np.median(x, axis=0), np.ones(len(x)), [name], prior).start(
+        name, start, start.max() + 1, 5000, 1e-13
+    )
 
 
 def covariances_of(model):
@@ -35,15 +37,15 @@ class TestAgainstMclust:
 
     def test_vve_goes_on_to_a_stationary_orientation(self, case):
         """mclust's VVE stops a little short of the maximum, where turning the shared axes still gains."""
-        run, free = from_start(case, "VVE"), Sample(np.array(case["x"]), np.ones(len(case["x"])), ["VVV"])
+        run, rows = from_start(case, "VVE"), np.array(case["x"]) - np.median(case["x"], axis=0)
         assert 0 < run.loglik - case["loglik"]["VVE"] < 0.2
-        means, covariances, _ = run.parameters
+        means, covariances = run.blocks[0].means, run.blocks[0].covariances
         np.testing.assert_allclose(covariances[0] @ covariances[1], covariances[1] @ covariances[0], atol=1e-9)
-        logs = np.array([multivariate_normal(*pair).logpdf(free.rows) for pair in zip(means, covariances, strict=True)])
+        logs = np.array([multivariate_normal(*pair).logpdf(rows) for pair in zip(means, covariances, strict=True)])
         logs += np.log(run.sums[:, :1])
         torque = 0
         for shares, covariance in zip(np.exp(logs - logsumexp(logs, axis=0)), covariances, strict=True):
-            product = np.linalg.solve(covariance, shares.sum() * np.cov(free.rows.T, aweights=shares, ddof=0))
+            product = np.linalg.solve(covariance, shares.sum() * np.cov(rows.T, aweights=shares, ddof=0))
             torque += product - product.T
         np.testing.assert_allclose(torque, 0, atol=1e-2)
 

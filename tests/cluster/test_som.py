@@ -98,7 +98,7 @@ def test_a_map_unfolds_over_a_square(rule):
 @pytest.mark.parametrize(("shape", "grid"), LATTICES)
 def test_the_description_matches_its_definitions(x, shape, grid):
     weights = np.linspace(0, 2, 300)
-    som = train_som(x, weights, 0, shape, grid)
+    som = train_som(x, weights, 0, shape=shape, grid=grid)
     quality, distances = describe_som(som, x, weights), cdist(x, som.codebook)
     best, second = np.argsort(distances, axis=1)[:, :2].T
     adjacent, gaps = np.isclose(cdist(som.positions, som.positions), 1), cdist(som.codebook, som.codebook)

@@ -6,9 +6,10 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Model
+from epiclust.cluster.kernels.lanes import STRIP, load_strip, minus, multiply_add, store
 from epiclust.cluster.kernels.tiles import find_nearest
 from epiclust.cluster.rows import plain, row_blocks
-from epiclust.compiled import kernel
+from epiclust.compiled import inner, kernel
 from epiclust.parallel import spread
 
 # A cluster's tally is Σw(x − centre), one column for each feature, and then these three sums. Offsets from
@@ -38,6 +39,20 @@ def tally(x: Floats, weights: Floats, centres: Floats, labels: Ints, tallies: Fl
     return inertia
 
 
+@inner
+def enrol(x: Floats, row: int, weight: float, sign: float, centres: Floats, label: int, tallies: Floats) -> None:
+    # Left to itself, the compiler vectorises only rows far longer than most data have.
+    features = x.shape[1]
+    source, centre, target = np.int64(row) * features, label * features, label * (features + 3)
+    for j in range(0, features - STRIP + 1, STRIP):
+        offsets = minus(load_strip(x, source + j), load_strip(centres, centre + j))
+        store(tallies, target + j, multiply_add(sign * weight, offsets, load_strip(tallies, target + j)))
+    for j in range(np.uint64(features - features % STRIP), np.uint64(features)):
+        tallies[np.uint64(label), j] += sign * weight * (x[row, j] - centres[np.uint64(label), j])
+    tallies[label, WEIGHT] += sign * weight
+    tallies[label, COUNT] += sign
+
+
 def cluster_tallies(x: Floats, weights: Floats, centres: Floats, labels: Ints) -> Floats:
     """`tally`, on threads."""
 
@@ -51,7 +66,9 @@ def cluster_tallies(x: Floats, weights: Floats, centres: Floats, labels: Ints) -
 
 def cluster_means(x: Floats, labels: Ints, weights: Floats) -> Floats:
     """The weighted mean of each cluster (NaN if it has no weight); residual rows are left out."""
-    x, weights, labels = plain(x), plain(weights), np.require(labels, np.int64, ["C", "W"])
+    x = plain(x)
+    weights = plain(weights)
+    labels = np.require(labels, np.int64, ["C", "W"])
     members = np.flatnonzero((labels >= 0) & (weights > 0))
     anchors = np.zeros(labels.max() + 1, np.int64)
     anchors[labels[members]] = members
@@ -62,14 +79,15 @@ def cluster_means(x: Floats, labels: Ints, weights: Floats) -> Floats:
 
 def two_nearest(x: Floats, centres: Floats) -> tuple[Ints, Floats, Floats]:
     """Each row's nearest centre, and its squared distances to the nearest and the next."""
-    x, centres = plain(x), plain(centres)
+    x = plain(x)
+    centres = plain(centres)
     if x.shape[1] != centres.shape[1]:
         raise ValueError(f"The rows have {x.shape[1]} features and the centres {centres.shape[1]}.")
-    labels, first, second = np.empty(len(x), np.int64), np.empty(len(x)), np.empty(len(x))
-    spread(
-        lambda rows: find_nearest(x[rows], centres, labels[rows], first[rows], second[rows]),
-        row_blocks(x, len(centres)),
-    )
+    labels = np.empty(len(x), np.int64)
+    first = np.empty(len(x))
+    second = np.empty(len(x))
+    blocks = row_blocks(x, len(centres))
+    spread(lambda rows: find_nearest(x[rows], centres, labels[rows], first[rows], second[rows]), blocks)
     return labels, first, second
 
 

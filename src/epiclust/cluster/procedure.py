@@ -11,7 +11,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.cluster import centres
 from epiclust.cluster.fit import Fit, Model
 from epiclust.errors import InputError
-from epiclust.methods import METHODS
+from epiclust.methods import METHODS, Options, SomOptions
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Procedure:
 
     method: str
     ks: tuple[int, ...]
-    options: dict[str, Any] = field(default_factory=dict)
-    som: dict[str, Any] | None = None
+    options: Any = field(default_factory=Options)
+    som: SomOptions | None = None
     seed: int = 0
 
     @property

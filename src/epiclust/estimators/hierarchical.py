@@ -36,12 +36,13 @@ class Hierarchical(ClusterMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        k, least = checked_count("n_clusters", self.n_clusters), checked_count("min_size", self.min_size)
+        k = checked_count("n_clusters", self.n_clusters)
+        least = checked_count("min_size", self.min_size)
         if not isinstance(self.n_jobs, Integral | None):
             raise InputError(f"`n_jobs` is {self.n_jobs!r}. Give a whole number, or None for all cores.")
         x, weights = training_rows(self, X, sample_weight)
         with use_threads(self.n_jobs):
-            (fit,) = hierarchy.fit(x, [k], weights, 0, self.linkage, self.beta, min_size=least).values()
+            fit = hierarchy.fit(x, [k], weights, 0, linkage=self.linkage, beta=self.beta, min_size=least)[k]
         self.labels_ = fit.labels
         self.cluster_centers_ = fit.model["centres"]
         self.linkage_matrix_ = fit.tree

@@ -26,8 +26,10 @@ class _CentreEstimator(ClusterMixin, BaseEstimator):
         x, weights = training_rows(self, X, sample_weight)
         with use_threads(self.n_jobs):
             fit = self._partition(x, weights)
-        self.labels_, self.cluster_centers_ = fit.labels, fit.model["centres"]
-        self.inertia_, self.n_iter_ = fit.scores["inertia"], fit.scores["iterations"]
+        self.labels_ = fit.labels
+        self.cluster_centers_ = fit.model["centres"]
+        self.inertia_ = fit.scores["inertia"]
+        self.n_iter_ = fit.scores["iterations"]
         return self
 
     def _nearest(self, X: Any) -> tuple[Ints, Floats, Floats]:
@@ -72,7 +74,8 @@ class KMeans(_CentreEstimator):
         self.n_jobs = n_jobs
 
     def _partition(self, x: Floats, weights: Floats) -> Fit:
-        k, max_iter = checked_count("n_clusters", self.n_clusters), checked_count("max_iter", self.max_iter)
+        k = checked_count("n_clusters", self.n_clusters)
+        max_iter = checked_count("max_iter", self.max_iter)
         starts = None if self.n_init == "auto" else checked_count("n_init", self.n_init)
         if not isinstance(self.init, str):
             centres = check_array(self.init, dtype=np.float64, input_name="init")
@@ -81,7 +84,8 @@ class KMeans(_CentreEstimator):
             return kmeans.fit_from(x, centres, weights, max_iter)
         if self.init not in ("k-means++", "random"):
             raise InputError(f"'{self.init}' is not an `init`. Use 'k-means++', 'random' or an array of centres.")
-        return kmeans.fit(x, [k], weights, seed_from(self.random_state), starts, self.init != "random", max_iter)[k]
+        seed = seed_from(self.random_state)
+        return kmeans.fit(x, [k], weights, seed, starts=starts, search=self.init != "random", max_iter=max_iter)[k]
 
 
 class FESKMeans(_CentreEstimator):
@@ -113,4 +117,5 @@ class FESKMeans(_CentreEstimator):
     def _partition(self, x: Floats, weights: Floats) -> Fit:
         k = checked_count("n_clusters", self.n_clusters)
         starts = None if self.n_init == "auto" else checked_count("n_init", self.n_init)
-        return fes_kmeans.fit(x, [k], weights, seed_from(self.random_state), starts, self.search, self.decay)[k]
+        seed = seed_from(self.random_state)
+        return fes_kmeans.fit(x, [k], weights, seed, starts=starts, search=self.search, decay=self.decay)[k]

@@ -1,6 +1,6 @@
 """The mixtures as scikit-learn estimators."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from types import ModuleType
 from typing import Any, Self
 
@@ -13,14 +13,15 @@ from epiclust.cluster.fit import Fit
 from epiclust.cluster.mixtures import gmm, latent_class, two_part
 from epiclust.errors import InputError
 from epiclust.estimators.base import new_rows, seed_from, training_rows
+from epiclust.methods import Criterion, GaussianOptions
 from epiclust.parallel import use_threads
 
-Table = list[dict[str, Any]]
+Table = Sequence[Mapping[str, object]]
 
 
 class _Mixture(BaseEstimator):
     _module: ModuleType
-    criterion = "bic"
+    criterion: Criterion = "bic"
 
     def __init__(
         self,
@@ -40,10 +41,13 @@ class _Mixture(BaseEstimator):
         return fits, [{"k": k} | fit.scores for k, fit in fits.items()]
 
     def _keep(self, best: Fit) -> None:
-        self.labels_, self.parameters_ = best.labels, best.model
+        self.labels_ = best.labels
+        self.parameters_ = best.model
         self.weights_ = best.model["proportions"]
         self.n_components_ = len(self.weights_)
-        self.bic_, self.icl_, self.log_likelihood_ = (best.scores[name] for name in ("bic", "icl", "loglik"))
+        self.bic_ = best.scores["bic"]
+        self.icl_ = best.scores["icl"]
+        self.log_likelihood_ = best.scores["loglik"]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """A weight counts as that many rows, in BIC too: scale survey weights to average 1."""
@@ -90,7 +94,7 @@ class GaussianMixture(ClusterMixin, _Mixture):
         *,
         models: str | Sequence[str] = "all",
         n_init: int | None = None,
-        criterion: str = "bic",
+        criterion: Criterion = "bic",
         prior: bool = False,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -103,11 +107,13 @@ class GaussianMixture(ClusterMixin, _Mixture):
     def _fit_each(self, x: Floats, ks: list[int], weights: Floats, seed: int) -> tuple[dict[int, Fit], Table]:
         if len(x) == 1:
             raise InputError("A variance cannot be estimated from one sample. Give more rows.")
-        return gmm.fit_with_table(x, ks, weights, seed, self.models, self.criterion, self.prior, self.n_init)
+        options = GaussianOptions(models=self.models, criterion=self.criterion, prior=self.prior, starts=self.n_init)
+        return gmm.fit_with_table(x, ks, weights, seed, options)
 
     def _keep(self, best: Fit) -> None:
         super()._keep(best)
-        self.model_, self.means_ = best.scores["model"], best.model["means"]
+        self.model_ = best.scores["model"]
+        self.means_ = best.model["means"]
 
     @property
     def covariances_(self) -> Floats:

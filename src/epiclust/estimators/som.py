@@ -50,12 +50,14 @@ class SOM(BaseEstimator):
         with use_threads(self.n_jobs):
             som = train_som(x, weights, seed_from(self.random_state), **options)
             quality = describe_som(som, x, weights)
-        self.codebook_, self.shape_, self.positions_ = som.codebook, som.shape, som.positions
-        self.labels_, self.u_matrix_, self.hits_ = quality.units, quality.u_matrix, quality.hits
-        self.quantisation_error_, self.topographic_error_ = (
-            quality.quantisation_error,
-            quality.topographic_error,
-        )
+        self.codebook_ = som.codebook
+        self.shape_ = som.shape
+        self.positions_ = som.positions
+        self.labels_ = quality.units
+        self.u_matrix_ = quality.u_matrix
+        self.hits_ = quality.hits
+        self.quantisation_error_ = quality.quantisation_error
+        self.topographic_error_ = quality.topographic_error
         self.suggested_k_ = quality.suggested_k
         return self
 

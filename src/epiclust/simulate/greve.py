@@ -12,12 +12,14 @@ from epiclust.cluster.procedure import Procedure
 from epiclust.errors import InputError, listing
 from epiclust.evaluate.agreement import adjusted_rand
 from epiclust.evaluate.survey import Design, estimate_means
-from epiclust.methods import METHODS
+from epiclust.methods import METHODS, Options
 from epiclust.simulate.qiu_joe import generate
 
 PERCENTILES = (5, 25, 50, 75, 95)
 PAPERS_METHODS = ("gmm", "kmeans", "ward")
 TIE = 1e-12
+# A row of a result table.
+Row = dict[str, str | float]
 
 
 def score_replicate(
@@ -43,7 +45,7 @@ def score_methods(
 ) -> dict[str, float]:
     """The mixture gets one start, as mclust does."""
     clusters = int(truth.max()) + 1
-    options: dict[str, dict[str, Any]] = {
+    options: dict[str, Options] = {
         "gmm": {"models": "greve", "starts": 1},
         "kmeans": {"search": False, "starts": starts},
         "ward": {"min_size": 1},
@@ -55,7 +57,7 @@ def score_methods(
     return scores
 
 
-def pairwise_wins(scores: Floats, methods: Sequence[str]) -> list[dict[str, Any]]:
+def pairwise_wins(scores: Floats, methods: Sequence[str]) -> list[Row]:
     """Table 1, from replicates × methods: for each pair, the shares that the first wins, ties and loses.
 
     Each share has an exact binomial 95% interval. Replicates in which either method failed are left out.
@@ -64,7 +66,7 @@ def pairwise_wins(scores: Floats, methods: Sequence[str]) -> list[dict[str, Any]
     for a, b in combinations(range(len(methods)), 2):
         lead = scores[:, a] - scores[:, b]
         n = np.count_nonzero(~np.isnan(lead))
-        row: dict[str, Any] = {"method": methods[a], "against": methods[b], "replicates": int(n)}
+        row: Row = {"method": methods[a], "against": methods[b], "replicates": int(n)}
         for name, happened in (("wins", lead > TIE), ("ties", np.abs(lead) <= TIE), ("losses", lead < -TIE)):
             count = int(happened.sum())
             row[name] = float(count / n) if n else np.nan
@@ -74,11 +76,11 @@ def pairwise_wins(scores: Floats, methods: Sequence[str]) -> list[dict[str, Any]
     return table
 
 
-def score_summary(scores: Floats, methods: Sequence[str]) -> list[dict[str, Any]]:
+def score_summary(scores: Floats, methods: Sequence[str]) -> list[Row]:
     """Table 2, from replicates × methods: each method's mean with its 95% interval, and its percentiles."""
     means = estimate_means(Design.simple(len(scores)), scores, np.zeros(len(scores), dtype=np.int64))
     return [
-        {"method": name, "replicates": int(means.count[0, column])}
+        Row({"method": name, "replicates": int(means.count[0, column])})
         | {key: float(getattr(means, key)[0, column]) for key in ("mean", "low", "high")}
         | {f"p{percent}": float(np.nanpercentile(scores[:, column], percent)) for percent in PERCENTILES}
         for column, name in enumerate(methods)

@@ -48,7 +48,8 @@ def generate(
     centres = _vertices(clusters, variables)
     stretch, inflation = _separate(centres, roots, (1 + separation) / (1 - separation))
     (turn,) = orient(rng, 1, variables)
-    centres, roots = stretch * centres @ turn.T, turn @ roots * inflation[:, None, None]
+    centres = stretch * centres @ turn.T
+    roots = turn @ roots * inflation[:, None, None]
     counts = rng.integers(*sizes, clusters, endpoint=True)
     blocks = []
     for centre, root, count in zip(centres, roots, counts, strict=True):
@@ -112,7 +113,8 @@ def _separate(centres: Floats, roots: Floats, ratio: float) -> tuple[float, Floa
         balance = np.ones(len(first))
         for _ in range(MOST_STEPS):
             room, one, other = project(balance)
-            before, balance = balance, inflation[second] * one / (inflation[first] * other)
+            before = balance
+            balance = inflation[second] * one / (inflation[first] * other)
             if np.abs(balance / before - 1).max() < 1e-6:
                 break
         return room, one * inflation[first], other * inflation[second]
@@ -122,7 +124,8 @@ def _separate(centres: Floats, roots: Floats, ratio: float) -> tuple[float, Floa
     for _ in range(MOST_STEPS * k):
         slack = np.full((k, k), np.inf)
         spare = stretch * room - one - other
-        slack[first, second], slack[second, first] = spare / one, spare / other
+        slack[first, second] = spare / one
+        slack[second, first] = spare / other
         growth = slack.min(axis=1)
         if growth.max() < 1e-10:
             break

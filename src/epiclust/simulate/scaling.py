@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,14 +14,17 @@ from epiclust.cluster.rows import plain
 from epiclust.cluster.som.quality import describe_som
 from epiclust.cluster.som.training import RULES, train_som
 from epiclust.errors import InputError
+from epiclust.methods import Options, SomOptions
 
 Result = TypeVar("Result")
+# A row of a result table.
+Row = dict[str, str | float | None]
 
 PERCENTS = range(10, 101, 10)
 EPOCHS = (1, 2, 5, 10, 20)
 STARTS = 3
 # The methods as the paper has them, so without the search. A seed gives all three the same random starts.
-_METHODS: dict[str, dict[str, Any]] = {
+_METHODS: dict[str, Options] = {
     "kmeans": {"starts": STARTS, "search": False},
     "macqueen": {"starts": STARTS},
     "fes_kmeans": {"starts": STARTS, "search": False},
@@ -39,10 +42,10 @@ def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
     return result, min(times)
 
 
-def _compare_on(x: Floats, k: int, seed: int, som_options: dict[str, Any]) -> list[dict[str, Any]]:
+def _compare_on(x: Floats, k: int, seed: int, som_options: SomOptions) -> list[Row]:
     weights = np.ones(len(x))
     som, som_seconds = _timed(partial(train_som, x, weights, seed, **som_options))
-    results = []
+    results: list[Row] = []
     for data, options in ("raw", None), ("som", som_options):
         for method, method_options in _METHODS.items():
             procedure = Procedure(method, (k,), method_options, options, seed)
@@ -61,7 +64,7 @@ def _compare_on(x: Floats, k: int, seed: int, som_options: dict[str, Any]) -> li
     return results
 
 
-def compare_kmeans(x: Floats, k: int, seed: int, som_options: dict[str, Any] | None) -> list[dict[str, Any]]:
+def compare_kmeans(x: Floats, k: int, seed: int, som_options: SomOptions | None) -> list[Row]:
     """Each method on nested random shares of the rows, directly ("raw") and through a map ("som").
 
     `seconds` runs from rows to labels, apart from the map's training, which is `som_seconds`. `mse_db` is
@@ -70,7 +73,7 @@ def compare_kmeans(x: Floats, k: int, seed: int, som_options: dict[str, Any] | N
     """
     shuffled = plain(x)[np.random.default_rng(seed).permutation(len(x))]
     compare = partial(_compare_on, k=k, seed=seed, som_options=som_options or {})
-    results = []
+    results: list[Row] = []
     for percent in PERCENTS:
         try:
             results += [row | {"percent": percent} for row in compare(shuffled[: max(len(x) * percent // 100, 1)])]
@@ -80,9 +83,10 @@ def compare_kmeans(x: Floats, k: int, seed: int, som_options: dict[str, Any] | N
     return results
 
 
-def compare_som_rules(x: Floats, seed: int) -> list[dict[str, Any]]:
+def compare_som_rules(x: Floats, seed: int) -> list[Row]:
     """Each rule on the default map, trained afresh for each number of epochs."""
-    weights, results = np.ones(len(x)), []
+    weights = np.ones(len(x))
+    results: list[Row] = []
     for rule in RULES:
         for epochs in EPOCHS:
             som, seconds = _timed(partial(train_som, x, weights, seed, rule=rule, epochs=epochs))

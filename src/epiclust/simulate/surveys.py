@@ -43,7 +43,9 @@ def risk_factors(rng: np.random.Generator) -> Files:
     def measured(spread: float, *medians: float) -> np.ndarray:
         return np.where(rng.random(n) < 0.008, np.nan, (by_kind(*medians) * rng.lognormal(0, spread, n)).round(1))
 
-    ids, age, examined = np.arange(700_001.0, 700_001 + n), rng.integers(12, 85, n), rng.random(n) > 0.07
+    ids = np.arange(700_001.0, 700_001 + n)
+    age = rng.integers(12, 85, n)
+    examined = rng.random(n) > 0.07
     strata = rng.integers(1, 15, n)
     demographics = {
         "SEQN": ids,
@@ -99,7 +101,8 @@ def food_questionnaire(rng: np.random.Generator) -> Files:
     """Three diets: little processed, meat and bread, and snacks."""
     n = _CHILDREN
     planted = rng.choice(3, n, p=[0.4, 0.35, 0.25])
-    appetite, careless = rng.lognormal(0, 0.2, n), np.where(rng.random(n) < 0.12, 0.25, 0.012)
+    appetite = rng.lognormal(0, 0.2, n)
+    careless = np.where(rng.random(n) < 0.12, 0.25, 0.012)
     age = rng.uniform(2, 10, n).round(1).clip(max=9.9)
     bmi = (15.6 + 0.07 * (age - 5) ** 2) * rng.lognormal(np.array([0, 0.015, 0.04])[planted], 0.1)
     table = {

@@ -8,19 +8,9 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.centres import two_nearest
-from epiclust.cluster.kernels.lanes import (
-    WIDTH,
-    filled,
-    inner,
-    lesser,
-    load,
-    multiply_add,
-    store,
-    tile_squares,
-    total,
-)
+from epiclust.cluster.kernels.lanes import WIDTH, filled, lesser, load, multiply_add, store, tile_squares, total
 from epiclust.cluster.kernels.tiles import tiled
-from epiclust.compiled import kernel
+from epiclust.compiled import inner, kernel
 
 _SHORTEST_WEIGHTED_PASS = 1000
 

@@ -2,7 +2,8 @@
 
 LLVM vectorises only innermost loops, so a sum over features for many rows would go through memory at every
 feature. A `Lanes` value stays in registers. It is a plain LLVM vector, which compiles for any processor, and
-each lane rounds exactly as a scalar would. Offsets count elements from the start of a C-contiguous array.
+each lane rounds exactly as a scalar would. Offsets count elements from the start of a C-contiguous array,
+and are not checked. No other module writes LLVM.
 """
 
 from collections.abc import Callable
@@ -14,15 +15,11 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 
 from epiclust.arrays import Floats
-from epiclust.compiled import kernel
+from epiclust.compiled import inner
 
 WIDTH = 32
 # A part of a tile, for arithmetic that has too many operands to keep whole tiles in registers.
 STRIP = 8
-
-# For code that only other kernels call and that allocates nothing: threads would fight over the reference
-# counts of shared arrays, and wrappers for Python take time to compile.
-inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 # Callers leave out an intrinsic's first argument, which numba's annotation does not allow for.
 intrinsic: Callable[..., Any] = extending.intrinsic
@@ -34,7 +31,8 @@ _ELEMENTS = {types.float64: _DOUBLE, types.float32: ir.FloatType()}
 class Lanes(types.Type):
     def __init__(self, element: Any, width: int = WIDTH) -> None:
         super().__init__(name=f"Lanes{width}x{element}")
-        self.element, self.vector = element, ir.VectorType(_ELEMENTS[element], width)
+        self.element = element
+        self.vector = ir.VectorType(_ELEMENTS[element], width)
 
 
 _LANES = Lanes(types.float64)
@@ -109,19 +107,9 @@ def filled(typer: Any, value: Any) -> Any:
     return lanes(value), lambda _, builder, __, values: _widened(builder, values[0], lanes.vector)
 
 
-@intrinsic
-def lane_numbers(typer: Any) -> Any:
-    return _LANES(), lambda *_: _LANES.vector([float(lane) for lane in range(WIDTH)])
-
-
-@intrinsic
-def load(typer: Any, array: Any, offset: Any) -> Any:
-    return _load(array, Lanes(array.dtype))
-
-
-@intrinsic
-def load_strip(typer: Any, array: Any, offset: Any) -> Any:
-    return _load(array, Lanes(array.dtype, STRIP))
+lane_numbers = intrinsic(lambda typer: (_LANES(), lambda *_: _LANES.vector([float(lane) for lane in range(WIDTH)])))
+load = intrinsic(lambda typer, array, offset: _load(array, Lanes(array.dtype)))
+load_strip = intrinsic(lambda typer, array, offset: _load(array, Lanes(array.dtype, STRIP)))
 
 
 @intrinsic
@@ -151,86 +139,38 @@ def prefetch(typer: Any, array: Any, offset: Any) -> Any:
         address = _address(context, builder, signature, arguments, ir.IntType(8))
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        read, keep_close, data = _INT(0), _INT(3), _INT(1)
-        builder.call(function, [address, read, keep_close, data])
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, to keep close, and not code
 
     return types.void(array, types.intp), generate
 
 
-@intrinsic
-def minus(typer: Any, a: Any, b: Any) -> Any:
-    return _lanewise(ir.IRBuilder.fsub, a, b)
+def _binary(emit: Callable[..., Any]) -> Any:
+    return intrinsic(lambda typer, a, b: _lanewise(emit, a, b))
 
 
-@intrinsic
-def times(typer: Any, a: Any, b: Any) -> Any:
-    return _lanewise(ir.IRBuilder.fmul, a, b)
-
-
-@intrinsic
-def divided(typer: Any, a: Any, b: Any) -> Any:
-    return _lanewise(ir.IRBuilder.fdiv, a, b)
-
-
-@intrinsic
-def multiply_add(typer: Any, a: Any, b: Any, c: Any) -> Any:
-    """a·b + c."""
-    return _lanewise(_call("llvm.fmuladd"), a, b, c)
-
-
-@intrinsic
-def root(typer: Any, a: Any) -> Any:
-    return _lanewise(_call("llvm.sqrt"), a)
-
-
-@intrinsic
-def lesser(typer: Any, a: Any, b: Any) -> Any:
-    return _lanewise(_lesser, a, b)
-
-
-@intrinsic
-def greater(typer: Any, a: Any, b: Any) -> Any:
-    return _lanewise(lambda builder, a, b: _if_less(builder, a, b, b, a), a, b)
-
-
-@intrinsic
-def plus(typer: Any, a: Any, b: Any) -> Any:
-    return _lanewise(ir.IRBuilder.fadd, a, b)
-
-
-@intrinsic
-def if_less(typer: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    return _lanewise(_if_less, a, b, then, otherwise)
-
-
-@intrinsic
-def lowest(typer: Any, lanes: Any) -> Any:
-    return _fold(_lesser, lanes)
-
-
-@intrinsic
-def total(typer: Any, lanes: Any) -> Any:
-    return _fold(ir.IRBuilder.fadd, lanes)
-
-
-def _mask(comparison: str, lanes: Lanes) -> Any:
+def _mask(comparison: str) -> Any:
     """An integer with a bit set for each lane in which the comparison holds, or a value is NaN."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_unordered(comparison, *arguments), ir.IntType(WIDTH))
         return builder.zext(bits, ir.IntType(64))
 
-    return types.int64(lanes, lanes), generate
+    return intrinsic(lambda typer, a, b: (types.int64(a, a), generate))
 
 
-@intrinsic
-def differing(typer: Any, a: Any, b: Any) -> Any:
-    return _mask("!=", a)
-
-
-@intrinsic
-def not_above(typer: Any, a: Any, b: Any) -> Any:
-    return _mask("<=", a)
+plus = _binary(ir.IRBuilder.fadd)
+minus = _binary(ir.IRBuilder.fsub)
+times = _binary(ir.IRBuilder.fmul)
+divided = _binary(ir.IRBuilder.fdiv)
+lesser = _binary(_lesser)
+greater = _binary(lambda builder, a, b: _if_less(builder, a, b, b, a))
+root = intrinsic(lambda typer, a: _lanewise(_call("llvm.sqrt"), a))
+multiply_add = intrinsic(lambda typer, a, b, c: _lanewise(_call("llvm.fmuladd"), a, b, c))  # a·b + c
+if_less = intrinsic(lambda typer, a, b, then, otherwise: _lanewise(_if_less, a, b, then, otherwise))
+lowest = intrinsic(lambda typer, lanes: _fold(_lesser, lanes))
+total = intrinsic(lambda typer, lanes: _fold(ir.IRBuilder.fadd, lanes))
+differing = _mask("!=")
+not_above = _mask("<=")
 
 
 @intrinsic

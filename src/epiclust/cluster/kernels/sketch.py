@@ -10,21 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints, Singles
-from epiclust.cluster.kernels.lanes import (
-    WIDTH,
-    filled,
-    inner,
-    load,
-    lowest_bit,
-    minus,
-    multiply_add,
-    not_above,
-    plus,
-    store,
-    times,
-)
+from epiclust.cluster.kernels import lanes
+from epiclust.cluster.kernels.lanes import WIDTH
 from epiclust.cluster.kernels.tiles import admit, gather, scan
-from epiclust.compiled import kernel
+from epiclust.compiled import inner, kernel
 
 _EPSILON = float(np.finfo(np.float32).eps)
 # Squares smaller than this may have lost digits to underflow.
@@ -71,13 +60,13 @@ def sketched(x: Floats) -> Sketch:
     tiles = np.zeros(((len(x) + WIDTH - 1) // WIDTH, features, WIDTH), np.float32)
     squares = np.empty(len(tiles) * WIDTH, np.float32)
     for tile in range(len(tiles)):
-        lengths = filled(np.float32(0))
+        lengths = lanes.filled(np.float32(0))
         for j in range(features):
             for lane in range(np.uint64(min(WIDTH, len(x) - tile * WIDTH))):
                 tiles[tile, j, lane] = (x[np.uint64(tile * WIDTH) + lane, j] - origin[j]) * scale
-            offsets = load(tiles, (tile * features + j) * WIDTH)
-            lengths = multiply_add(offsets, offsets, lengths)
-        store(squares, tile * WIDTH, lengths)
+            offsets = lanes.load(tiles, (tile * features + j) * WIDTH)
+            lengths = lanes.multiply_add(offsets, offsets, lengths)
+        lanes.store(squares, tile * WIDTH, lengths)
     return Sketch(origin, scale, tiles, squares)
 
 
@@ -112,29 +101,30 @@ def screen(x: Floats, sketch: Sketch, centres: Floats, room: Room) -> None:
     features, count = x.shape[1], 0
     largest = _write_terms(centres, sketch.origin, sketch.scale, terms)
     for start in range(0, len(x), WIDTH):
-        standings = filled(np.float32(0)), filled(np.float32(np.inf)), filled(np.float32(np.inf))
+        standings = lanes.filled(np.float32(0)), lanes.filled(np.float32(np.inf)), lanes.filled(np.float32(np.inf))
         for centre in range(0, len(terms), 2):
-            one, other = filled(terms[centre, features]), filled(terms[centre + 1, features])
+            one, other = lanes.filled(terms[centre, features]), lanes.filled(terms[centre + 1, features])
             for j in range(features):
-                offsets = load(sketch.tiles, start * features + j * WIDTH)
-                one = multiply_add(offsets, terms[np.uint64(centre), j], one)
-                other = multiply_add(offsets, terms[np.uint64(centre + 1), j], other)
+                offsets = lanes.load(sketch.tiles, start * features + j * WIDTH)
+                one = lanes.multiply_add(offsets, terms[np.uint64(centre), j], one)
+                other = lanes.multiply_add(offsets, terms[np.uint64(centre + 1), j], other)
             standings = admit(admit(standings, one, centre), other, centre + 1)
         label, first, second = standings
-        store(labels, start, label)
-        store(leads, start, minus(second, first))
+        lanes.store(labels, start, label)
+        lanes.store(leads, start, lanes.minus(second, first))
         # Rounding moves a score by under (features + 3)·ε/2·(‖x‖²/2 + ‖c‖²). Overflow makes the margin infinite.
-        margin = times(plus(load(sketch.squares, start), largest), (features + 4) * _EPSILON)
-        close = not_above(load(leads, start), margin)
+        margin = lanes.times(lanes.plus(lanes.load(sketch.squares, start), largest), (features + 4) * _EPSILON)
+        close = lanes.not_above(lanes.load(leads, start), margin)
         while close:
-            doubtful[count] = start + lowest_bit(close)
+            doubtful[count] = start + lanes.lowest_bit(close)
             count += doubtful[count] < len(x)
             close &= close - 1
     for start in range(0, count, WIDTH):
         gather(x, doubtful, start, count, tile)
         nearest, least, next_least = scan(tile, centres, len(centres))
-        store(tile, features * WIDTH, nearest)
-        store(tile, (features + 1) * WIDTH, times(times(minus(next_least, least), sketch.scale), sketch.scale / 2))
+        lanes.store(tile, features * WIDTH, nearest)
+        scaled = lanes.times(lanes.minus(next_least, least), sketch.scale)
+        lanes.store(tile, (features + 1) * WIDTH, lanes.times(scaled, sketch.scale / 2))
         for lane in range(min(WIDTH, count - start)):
             row = doubtful[start + lane]
             labels[row], leads[row] = tile[features, lane], tile[features + 1, lane]

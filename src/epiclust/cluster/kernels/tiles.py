@@ -9,22 +9,9 @@ from typing import Any
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.kernels.lanes import (
-    WIDTH,
-    filled,
-    greater,
-    if_less,
-    inner,
-    lane_numbers,
-    lesser,
-    lowest,
-    multiply_add,
-    prefetch,
-    store,
-    store_together,
-    tile_squares,
-)
-from epiclust.compiled import kernel
+from epiclust.cluster.kernels import lanes
+from epiclust.cluster.kernels.lanes import WIDTH
+from epiclust.compiled import inner, kernel
 
 # Finite, so that arithmetic on unused lanes is harmless, but with an infinite square.
 FAR_AWAY = 1e200
@@ -63,30 +50,31 @@ def gather(x: Floats, rows: Ints, start: int, stop: int, tile: Floats) -> None:
         a, b = rows[min(at, last)], rows[min(at + 1, last)]
         c, d = rows[min(at + 2, last)], rows[min(at + 3, last)]
         for j in range(x.shape[1]):
-            store_together(tile, j * WIDTH + lane, (x[a, j], x[b, j], x[c, j], x[d, j]))
+            lanes.store_together(tile, j * WIDTH + lane, (x[a, j], x[b, j], x[c, j], x[d, j]))
 
 
 @inner
 def fetch_row(x: Floats, row: int) -> None:
     """Start to load a row that will soon be needed."""
     for j in range(0, x.shape[1], _DOUBLES_IN_CACHE_LINE):
-        prefetch(x, row * x.shape[1] + j)
-    prefetch(x, (row + 1) * x.shape[1] - 1)
+        lanes.prefetch(x, row * x.shape[1] + j)
+    lanes.prefetch(x, (row + 1) * x.shape[1] - 1)
 
 
 @inner
 def admit(standings: Any, squares: Any, centre: int) -> Any:
     """For each lane, the nearest centre so far and the two smallest squares, after one more centre."""
     label, first, second = standings
-    return if_less(squares, first, centre, label), lesser(squares, first), lesser(greater(squares, first), second)
+    second = lanes.lesser(lanes.greater(squares, first), second)
+    return lanes.if_less(squares, first, centre, label), lanes.lesser(squares, first), second
 
 
 @inner
 def scan(tile: Floats, centres: Floats, count: int) -> Any:
     """For each lane: the nearest of the first `count` centres, and the two smallest squared distances."""
-    standings = filled(0.0), filled(np.inf), filled(np.inf)
+    standings = lanes.filled(0.0), lanes.filled(np.inf), lanes.filled(np.inf)
     for centre in range(count):
-        standings = admit(standings, tile_squares(tile, 0, centres, centre), centre)
+        standings = admit(standings, lanes.tile_squares(tile, 0, centres, centre), centre)
     return standings
 
 
@@ -101,9 +89,9 @@ def find_nearest(x: Floats, centres: Floats, labels: Ints, first: Floats, second
             rows[lane] = start + lane
         gather(x, rows, np.int64(0), count, tile)
         label, nearest, next_nearest = scan(tile, centres, len(centres))
-        store(found, 0, label)
-        store(found, WIDTH, nearest)
-        store(found, 2 * WIDTH, next_nearest)
+        lanes.store(found, 0, label)
+        lanes.store(found, WIDTH, nearest)
+        lanes.store(found, 2 * WIDTH, next_nearest)
         for lane in range(count):
             labels[start + lane] = int(found[0, lane])
             first[start + lane] = found[1, lane]
@@ -114,12 +102,13 @@ def find_nearest(x: Floats, centres: Floats, labels: Ints, first: Floats, second
 def nearest_in_turn(tiles: Floats, x: Floats, order: Ints, turn: int) -> int:
     """The tiled point nearest to x[order[turn]], for methods whose centres move after every row."""
     fetch_row(x, order[min(turn + _TURNS_AHEAD, len(order) - 1)])
-    best, best_tile = filled(np.inf), filled(0.0)
+    best, best_tile = lanes.filled(np.inf), lanes.filled(0.0)
     for tile in range(len(tiles)):
-        squares = tile_squares(tiles, tile, x, order[turn])
-        best_tile = if_less(squares, best, tile, best_tile)
-        best = lesser(squares, best)
-    return int(lowest(if_less(lowest(best), best, np.inf, multiply_add(best_tile, WIDTH, lane_numbers()))))
+        squares = lanes.tile_squares(tiles, tile, x, order[turn])
+        best_tile = lanes.if_less(squares, best, tile, best_tile)
+        best = lanes.lesser(squares, best)
+    points = lanes.multiply_add(best_tile, WIDTH, lanes.lane_numbers())
+    return int(lanes.lowest(lanes.if_less(lanes.lowest(best), best, np.inf, points)))
 
 
 @inner

@@ -1,7 +1,7 @@
 """Disjoint sets, held as each node's parent."""
 
 from epiclust.arrays import Ints
-from epiclust.cluster.kernels.lanes import inner
+from epiclust.compiled import inner
 
 
 @inner

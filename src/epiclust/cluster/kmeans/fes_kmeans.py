@@ -42,7 +42,8 @@ def mashor_rates(k: int, most: int) -> Floats:
 
 def adapted(x: Floats, weights: Floats, centres: Floats, stream: np.ndarray, decay: str) -> Floats:
     """The centres after the centroid step and the online passes, each in a new order."""
-    k, length = len(centres), pass_length(weights)
+    k = len(centres)
+    length = pass_length(weights)
     if decay == "pass":
         schedule = (np.full(length, rate) for rate in mashor_rates(k, PASSES))
     else:
@@ -59,6 +60,7 @@ def fit(
     ks: Sequence[int],
     weights: Floats,
     seed: int,
+    *,
     starts: int | None = None,
     search: bool = True,
     decay: str = "pass",

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.centres import COUNT, WEIGHT
+from epiclust.cluster.centres import COUNT, WEIGHT, enrol
 from epiclust.cluster.kernels.draws import copy_row
-from epiclust.cluster.kernels.lanes import WIDTH, inner, store
+from epiclust.cluster.kernels.lanes import WIDTH, store
 from epiclust.cluster.kernels.tiles import gather, scan
-from epiclust.cluster.kmeans.lloyd import enrol, move_centres
-from epiclust.compiled import kernel
+from epiclust.cluster.kmeans.lloyd import move_centres
+from epiclust.compiled import inner, kernel
 from epiclust.parallel import spread
 
 _LEAF_ROWS = 3 * WIDTH
@@ -38,7 +38,9 @@ def build_tree(x: Floats, weights: Floats) -> Tree:
     """Split each cell at the midpoint of its longest side. The tree takes `x` for its own, and reorders it."""
     # Room for the most lopsided tree. Pages that are never written take no memory.
     most = 2 * len(x)
-    cells, boxes, totals = np.empty((most, 4), np.int64), np.empty((most, 3, x.shape[1])), np.empty(most)
+    cells = np.empty((most, 4), np.int64)
+    boxes = np.empty((most, 3, x.shape[1]))
+    totals = np.empty(most)
     order = np.arange(len(x))
     count = _split(x, order, cells, boxes)
     tree = Tree(x, weights[order], order, cells[:count], boxes[:count], totals[:count])
@@ -199,10 +201,8 @@ def build_forest(x: Floats, weights: Floats) -> list[Tree]:
 
 def filtered_steps(forest: list[Tree], start: Floats, max_iter: int) -> tuple[Floats, int]:
     """Lloyd's steps until no row moves or a cluster is empty: the centres and the step count."""
-    centres, labels = (
-        np.array(start, dtype=np.float64, order="C"),
-        [np.full(len(tree.x), -1) for tree in forest],
-    )
+    centres = np.array(start, dtype=np.float64, order="C")
+    labels = [np.full(len(tree.x), -1) for tree in forest]
     for step in range(max_iter):
         parts = np.zeros((len(forest), len(centres), centres.shape[1] + 3))
         moved = spread(lambda work: filter_rows(work[0], centres, *work[1:]), zip(forest, labels, parts, strict=True))

@@ -21,6 +21,7 @@ def fit(
     ks: Sequence[int],
     weights: Floats,
     seed: int,
+    *,
     starts: int | None = None,
     search: bool = True,
     max_iter: int = MAX_ITER,
@@ -35,5 +36,4 @@ def fit_from(x: Floats, centres: Floats, weights: Floats, max_iter: int = MAX_IT
     steps = 0
     if x.shape[1] <= _TREE_FEATURES and len(rows) >= _TREE_ROWS and max_iter >= _TREE_STEPS:
         centres, steps = filtered_steps(build_forest(rows, totals), centres, max_iter)
-    partition = converge(rows, totals, centres, max_iter - steps)
-    return as_fit(partition._replace(iterations=steps + partition.iterations), x, {})
+    return as_fit(converge(rows, totals, centres, max_iter, steps), x)

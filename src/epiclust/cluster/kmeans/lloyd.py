@@ -13,26 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints, Singles
-from epiclust.cluster.centres import COUNT, ERROR, WEIGHT, cluster_tallies, tally
-from epiclust.cluster.kernels.lanes import (
-    STRIP,
-    WIDTH,
-    differing,
-    inner,
-    load,
-    load_strip,
-    lowest_bit,
-    minus,
-    multiply_add,
-    root,
-    square,
-    store,
-    times,
-)
+from epiclust.cluster.centres import COUNT, ERROR, WEIGHT, cluster_tallies, enrol, tally
+from epiclust.cluster.kernels import lanes
+from epiclust.cluster.kernels.lanes import WIDTH
 from epiclust.cluster.kernels.sketch import Sketch, room_for, screen
 from epiclust.cluster.kernels.tiles import fetch_row, gather, scan
 from epiclust.cluster.rows import row_blocks
-from epiclust.compiled import kernel
+from epiclust.compiled import inner, kernel
 from epiclust.parallel import spread
 
 _ROWS_AT_ONCE = 4096
@@ -47,20 +34,6 @@ class Partition(NamedTuple):
     counts: Floats
     inertia: float
     iterations: int
-
-
-@inner
-def enrol(x: Floats, row: int, weight: float, sign: float, centres: Floats, label: int, tallies: Floats) -> None:
-    # Left to itself, the compiler vectorises only rows far longer than most data have.
-    features = x.shape[1]
-    source, centre, target = np.int64(row) * features, label * features, label * (features + 3)
-    for j in range(0, features - STRIP + 1, STRIP):
-        offsets = minus(load_strip(x, source + j), load_strip(centres, centre + j))
-        store(tallies, target + j, multiply_add(sign * weight, offsets, load_strip(tallies, target + j)))
-    for j in range(np.uint64(features - features % STRIP), np.uint64(features)):
-        tallies[np.uint64(label), j] += sign * weight * (x[row, j] - centres[np.uint64(label), j])
-    tallies[label, WEIGHT] += sign * weight
-    tallies[label, COUNT] += sign
 
 
 @inner
@@ -91,8 +64,8 @@ def _reassign(
                 for ahead in range(start + WIDTH, min(start + 2 * WIDTH, count)):
                     fetch_row(x, doubtful[ahead])
             nearest, first, second = scan(tile, centres, len(centres))
-            store(found, 0, nearest)
-            store(found, WIDTH, minus(times(root(second), _SAFE), root(first)))
+            lanes.store(found, 0, nearest)
+            lanes.store(found, WIDTH, lanes.minus(lanes.times(lanes.root(second), _SAFE), lanes.root(first)))
             for lane in range(min(WIDTH, count - start)):
                 row, label = np.uint64(doubtful[np.uint64(start + lane)]), int(found[0, lane])
                 slack[row] = found[1, lane] + drift[np.uint64(label)] * _SAFE
@@ -136,7 +109,7 @@ def _refill(x: Floats, centres: Floats, labels: Ints, tallies: Floats) -> bool:
             continue
         farthest, longest = 0, 0.0
         for i in range(len(x)):
-            length = square(x, i, centres, labels[i])
+            length = lanes.square(x, i, centres, labels[i])
             if length > longest:
                 farthest, longest = i, length
         if not 0 < longest < np.inf:
@@ -172,11 +145,11 @@ def settle(
     while True:
         screen(x, sketch, centres, room)
         for tile in range(len(sketch.tiles)):
-            nearest = load(room.labels, tile * WIDTH)
-            changed = differing(nearest, load(held, tile * WIDTH))
-            store(held, tile * WIDTH, nearest)
+            nearest = lanes.load(room.labels, tile * WIDTH)
+            changed = lanes.differing(nearest, lanes.load(held, tile * WIDTH))
+            lanes.store(held, tile * WIDTH, nearest)
             while changed:
-                row = np.uint64(tile * WIDTH + lowest_bit(changed))
+                row = np.uint64(tile * WIDTH + lanes.lowest_bit(changed))
                 changed &= changed - 1
                 if row < np.uint64(len(x)):
                     _rehome(x, weights, row, centres, int(held[row]), labels, tallies)
@@ -199,13 +172,16 @@ def descend(
     return tally(x, weights, centres, labels, tallies), steps
 
 
-def converge(x: Floats, weights: Floats, start: Floats, max_iter: int) -> Partition:
+def converge(x: Floats, weights: Floats, start: Floats, max_iter: int, steps: int = 0) -> Partition:
     """One run with the rows shared among threads, until no row moves even after the sums are made afresh.
 
-    A cluster is left empty only if there are fewer distinct rows than centres.
+    `steps` of `max_iter` are already used. A cluster is left empty only if distinct rows are fewer than centres.
     """
-    centres, blocks = np.array(start, dtype=np.float64, order="C"), row_blocks(x, len(start))
-    labels, slack, drift = np.full(len(x), -1), np.zeros(len(x)), np.zeros(len(centres))
+    centres = np.array(start, dtype=np.float64, order="C")
+    blocks = row_blocks(x, len(start))
+    labels = np.full(len(x), -1)
+    slack = np.zeros(len(x))
+    drift = np.zeros(len(centres))
     tallies = np.zeros((len(centres), x.shape[1] + 3))
 
     def reassign_block(rows: slice) -> tuple[int, Floats]:
@@ -227,7 +203,6 @@ def converge(x: Floats, weights: Floats, start: Floats, max_iter: int) -> Partit
         return moved > 0
 
     rows_move()
-    steps = 0
     while steps < max_iter:
         steps += 1
         move_centres(centres, drift, tallies)

@@ -30,6 +30,6 @@ def running_means(x: Floats, weights: Floats, centres: Floats, stream: np.ndarra
     return untiled(tiles, len(centres))
 
 
-def fit(x: Floats, ks: Sequence[int], weights: Floats, seed: int, starts: int | None = None) -> dict[int, Fit]:
+def fit(x: Floats, ks: Sequence[int], weights: Floats, seed: int, *, starts: int | None = None) -> dict[int, Fit]:
     """The best of `starts` runs: random rows, MacQueen's pass, then Lloyd's steps to convergence."""
     return fit_each(Rows(x, weights), ks, seed, Strategy(starts, search=False, adapt=running_means))

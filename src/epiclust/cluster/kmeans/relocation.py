@@ -5,11 +5,10 @@ import numpy as np
 from epiclust.arrays import Floats, Ints, Singles
 from epiclust.cluster.centres import ERROR, tally
 from epiclust.cluster.kernels.draws import copy_row, uniform
-from epiclust.cluster.kernels.lanes import inner
 from epiclust.cluster.kernels.sketch import Sketch
 from epiclust.cluster.kernels.tiles import find_nearest
 from epiclust.cluster.kmeans.lloyd import descend, settle
-from epiclust.compiled import kernel
+from epiclust.compiled import inner, kernel
 
 _MOST_MOVED = 5
 # As shares of the inertia: the gain at which a trial run stops, and the gain that makes a trial a success.
@@ -143,15 +142,18 @@ def _sweep(x: Floats, weights: Floats, rows: Ints, centres: Floats, totals: Floa
 
 def transfer_rows(x: Floats, sketch: Sketch, weights: Floats, centres: Floats, max_iter: int) -> float:
     """Improve `centres` in place until no single row gains by moving, and return the inertia."""
-    labels, nearest = np.empty(len(x), np.int64), np.empty(len(x), np.int64)
-    first, second = np.empty(len(x)), np.empty(len(x))
+    labels = np.empty(len(x), np.int64)
+    nearest = np.empty(len(x), np.int64)
+    first = np.empty(len(x))
+    second = np.empty(len(x))
     descend(x, sketch, weights, centres, labels, max_iter)
     totals = np.bincount(labels, weights, len(centres))
     inertia = np.inf
     for _ in range(max_iter):
         find_nearest(x, centres, nearest, first, second)
         # Where the centres are coarsely rounded, rows can move for ever without gain.
-        previous, inertia = inertia, float(np.sum(weights * first))
+        previous = inertia
+        inertia = float(np.sum(weights * first))
         if not inertia < previous:
             break
         if not _transfer_doubtful(x, weights, centres, totals, labels, nearest, first, second, max_iter):

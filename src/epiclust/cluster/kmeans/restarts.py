@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, starmap
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from epiclust.cluster.kmeans.relocation import relocate, transfer_rows
 from epiclust.cluster.rows import TOO_FAR_APART, distinct_rows, pass_work, plain, with_weight
 from epiclust.compiled import kernel
 from epiclust.errors import InputError
+from epiclust.methods import Options
 from epiclust.parallel import spread, thread_count
 
 MAX_ITER = 300
@@ -71,16 +72,15 @@ def fit_each(rows: Rows, ks: Sequence[int], seed: int, strategy: Strategy) -> di
         raise InputError("k, the number of starts and the number of iterations must each be at least 1.")
     if max(ks) > len(rows.x):
         raise InputError(f"k = {max(ks)} is more than the {len(rows.x):,} distinct rows. Lower k.")
-    resample_options = {"starts": modest} if starts > modest else {}
+    again = Options(starts=modest) if starts > modest else Options()
     fits = {}
     for k in ks:
-        partition = _best_partition(rows, int(k), seed, starts, strategy)
-        fits[k] = as_fit(partition, rows.distinct, resample_options)
-        fits[k] = replace(fits[k], labels=fits[k].labels[rows.place])
+        fit = as_fit(_Starts(rows, int(k), strategy).best_of(starts, seed), rows.distinct)
+        fits[k] = replace(fit, labels=fit.labels[rows.place], resample_options=again)
     return fits
 
 
-def as_fit(partition: Partition, x: Floats, resample_options: dict[str, int]) -> Fit:
+def as_fit(partition: Partition, x: Floats) -> Fit:
     """The fit to `x`, whose rows with weight were partitioned."""
     if not np.isfinite(partition.inertia):
         raise InputError(TOO_FAR_APART)
@@ -88,8 +88,7 @@ def as_fit(partition: Partition, x: Floats, resample_options: dict[str, int]) ->
         raise InputError(f"k = {len(partition.centres)} is more than the number of distinct rows. Lower k.")
     model = {"centres": partition.centres}
     labels = partition.labels if len(partition.labels) == len(x) else assign(model, x)
-    scores = {"inertia": partition.inertia, "iterations": partition.iterations}
-    return Fit(labels, model, scores, resample_options=dict(resample_options))
+    return Fit(labels, model, {"inertia": partition.inertia, "iterations": partition.iterations})
 
 
 class Trial(NamedTuple):
@@ -100,30 +99,73 @@ class Trial(NamedTuple):
     steps: int
 
 
-def _best_partition(rows: Rows, k: int, seed: int, starts: int, strategy: Strategy) -> Partition:
+@dataclass(frozen=True)
+class _Starts:
     """More starts never do worse: each start that beats those before it is finished, and later ones only add."""
-    x, weights = rows.x, rows.weights
-    if k == 1:
-        return converge(x, weights, x[:1], strategy.max_iter)
-    piece_count = min(starts, 4 * thread_count()) if pass_work(x, k) * starts > _WORK_FOR_THREADS else 1
-    pieces = np.array_split(streams(starts, seed, k), piece_count)
-    if strategy.search:
-        trials = _searched_trials(rows, k, seed, pieces, strategy)
-    elif len(x) * k <= _PAIRS_FOR_BOUNDS:
-        trials = _plain_trials(rows, k, pieces, strategy)
-    else:
-        return _least_inertia(spread(partial(_best_long_run, rows, k, strategy), pieces))
-    return _least_inertia(_finish(rows, trial.centres, trial.steps, strategy) for trial in trials)
+
+    rows: Rows
+    k: int
+    strategy: Strategy
+
+    def best_of(self, count: int, seed: int) -> Partition:
+        x = self.rows.x
+        if self.k == 1:
+            return self._finish(x[:1], 0)
+        piece_count = min(count, 4 * thread_count()) if pass_work(x, self.k) * count > _WORK_FOR_THREADS else 1
+        pieces = np.array_split(streams(count, seed, self.k), piece_count)
+        if self.strategy.search:
+            return _least(self._finish(*self._hastened(trial.centres)) for trial in self._searched(pieces, seed))
+        if len(x) * self.k > _PAIRS_FOR_BOUNDS:
+            return _least(spread(lambda piece: _least(self._finish(*self._plain(stream)) for stream in piece), pieces))
+        trials = chain.from_iterable(spread(partial(self._plain_records, sketched(x)), pieces))
+        return _least(self._finish(trial.centres, trial.steps) for trial in _records(trials, _ROUNDING))
+
+    def _searched(self, pieces: list[np.ndarray], seed: int) -> list[Trial]:
+        size = max(_LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER * self.k)
+        is_large = len(self.rows.x) > 2 * size
+        whole = (self.rows.x, self.rows.weights)
+        x, weights = importance_sample(*whole, self.k, size, seed) if is_large else whole
+        tiles = tiled(x)
+        sketch = sketched(x)
+
+        def start(stream: np.ndarray) -> Trial:
+            centres = spread_centres(x, tiles, weights, self.k, stream)
+            if self.strategy.adapt:
+                centres = self.strategy.adapt(x, weights, centres, stream)
+            centres = relocate(x, sketch, weights, centres, self.strategy.max_iter, stream)
+            return Trial(transfer_rows(x, sketch, weights, centres, self.strategy.max_iter), centres, 0)
+
+        by_piece = spread(lambda piece: _records(map(start, piece)), pieces)
+        return _records(chain.from_iterable(by_piece), _SAMPLING_NOISE if is_large else _ROUNDING)
+
+    def _plain_records(self, sketch: Sketch, piece: np.ndarray) -> list[Trial]:
+        rows = self.rows
+        if not self.strategy.adapt:
+            return _lloyd_records(rows.x, sketch, rows.weights, rows.cumulative, self.k, self.strategy.max_iter, piece)
+
+        def settled(centres: Floats, steps: int) -> Trial:
+            labels = np.empty(len(rows.x), np.int64)
+            inertia, more = descend(rows.x, sketch, rows.weights, centres, labels, self.strategy.max_iter - steps)
+            return Trial(inertia, centres, steps + more)
+
+        return _records(settled(*self._plain(stream)) for stream in piece)
+
+    def _plain(self, stream: np.ndarray) -> tuple[Floats, int]:
+        centres = random_centres(self.rows.x, self.rows.cumulative, self.k, stream)
+        if self.strategy.adapt:
+            centres = self.strategy.adapt(self.rows.x, self.rows.weights, centres, stream)
+        return self._hastened(centres)
+
+    def _hastened(self, centres: Floats) -> tuple[Floats, int]:
+        return self.strategy.hasten(centres, self.strategy.max_iter) if self.strategy.hasten else (centres, 0)
+
+    def _finish(self, centres: Floats, steps: int) -> Partition:
+        return converge(self.rows.x, self.rows.weights, centres, self.strategy.max_iter, steps)
 
 
-def _least_inertia(partitions: Iterable[Partition]) -> Partition:
+def _least(partitions: Iterable[Partition]) -> Partition:
     """The first of the best, which is the same however the starts are shared out."""
     return min(partitions, key=lambda partition: partition.inertia)
-
-
-def _finish(rows: Rows, centres: Floats, steps: int, strategy: Strategy) -> Partition:
-    partition = converge(rows.x, rows.weights, centres, strategy.max_iter - steps)
-    return partition._replace(iterations=steps + partition.iterations)
 
 
 def _records(trials: Iterable[Trial], margin: float = 0.0) -> list[Trial]:
@@ -135,68 +177,16 @@ def _records(trials: Iterable[Trial], margin: float = 0.0) -> list[Trial]:
     return records
 
 
-def _searched_trials(rows: Rows, k: int, seed: int, pieces: list[np.ndarray], strategy: Strategy) -> list[Trial]:
-    x, weights, margin = rows.x, rows.weights, _ROUNDING
-    size = max(_LEAST_SAMPLE, _SAMPLE_FOR_CLUSTER * k)
-    if len(x) > 2 * size:
-        x, weights = importance_sample(x, weights, k, size, seed)
-        margin = _SAMPLING_NOISE
-    tiles, sketch = tiled(x), sketched(x)
-
-    def start(stream: np.ndarray) -> Trial:
-        centres = spread_centres(x, tiles, weights, k, stream)
-        if strategy.adapt:
-            centres = strategy.adapt(x, weights, centres, stream)
-        centres = relocate(x, sketch, weights, centres, strategy.max_iter, stream)
-        return Trial(transfer_rows(x, sketch, weights, centres, strategy.max_iter), centres, 0)
-
-    by_piece = spread(lambda piece: _records(map(start, piece)), pieces)
-    records = _records(chain.from_iterable(by_piece), margin)
-    return [Trial(trial.inertia, *_hastened(trial.centres, strategy)) for trial in records]
-
-
-def _plain_trials(rows: Rows, k: int, pieces: list[np.ndarray], strategy: Strategy) -> list[Trial]:
-    x, weights, sketch = rows.x, rows.weights, sketched(rows.x)
-
-    def start(stream: np.ndarray) -> Trial:
-        centres, steps = _plain_start(rows, k, stream, strategy)
-        inertia, more = descend(x, sketch, weights, centres, np.empty(len(x), np.int64), strategy.max_iter - steps)
-        return Trial(inertia, centres, steps + more)
-
-    def records_of(piece: np.ndarray) -> list[Trial]:
-        if strategy.adapt:
-            return _records(map(start, piece))
-        return list(starmap(Trial, _lloyd_records(x, sketch, weights, rows.cumulative, k, strategy.max_iter, piece)))
-
-    return _records(chain.from_iterable(spread(records_of, pieces)), _ROUNDING)
-
-
 @kernel
 def _lloyd_records(
     x: Floats, sketch: Sketch, weights: Floats, cumulative: Floats, k: int, max_iter: int, piece: np.ndarray
-) -> list[tuple[float, Floats, int]]:
+) -> list[Trial]:
     """`_records` of plain runs. On few rows, a call from Python for each would cost a fifth of the run."""
     records, least, labels = [], np.inf, np.empty(len(x), np.int64)
     for start in range(len(piece)):
         centres = random_centres(x, cumulative, k, piece[start])
         inertia, steps = descend(x, sketch, weights, centres, labels, max_iter)
         if start == 0 or inertia < least:
-            records.append((inertia, centres, steps))
+            records.append(Trial(inertia, centres, steps))
             least = inertia
     return records
-
-
-def _best_long_run(rows: Rows, k: int, strategy: Strategy, piece: np.ndarray) -> Partition:
-    starts = (_plain_start(rows, k, stream, strategy) for stream in piece)
-    return _least_inertia(_finish(rows, centres, steps, strategy) for centres, steps in starts)
-
-
-def _plain_start(rows: Rows, k: int, stream: np.ndarray, strategy: Strategy) -> tuple[Floats, int]:
-    centres = random_centres(rows.x, rows.cumulative, k, stream)
-    if strategy.adapt:
-        centres = strategy.adapt(rows.x, rows.weights, centres, stream)
-    return _hastened(centres, strategy)
-
-
-def _hastened(centres: Floats, strategy: Strategy) -> tuple[Floats, int]:
-    return strategy.hasten(centres, strategy.max_iter) if strategy.hasten else (centres, 0)

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.mixtures.matrices import helper
-from epiclust.compiled import kernel
+from epiclust.compiled import helper, kernel
 
 BLOCK = 128
 TILE = 4
+LOG_2PI = float(np.log(2 * np.pi))
+NO_PAIRS = np.empty((0, 2), np.int64)
 
 _LN2 = 0.6931471805599453
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
@@ -41,19 +42,35 @@ class Design(NamedTuple):
     units: Floats
 
 
-def make_design(columns: np.ndarray, weights: Floats, pairs: Ints | None = None) -> Design:
+class Place(NamedTuple):
+    """Where a family's columns, and its products, begin among the features."""
+
+    column: int
+    product: int
+
+
+def make_design(columns: np.ndarray, weights: Floats, pairs: Ints = NO_PAIRS) -> Design:
     """Column j of `columns` (rows × columns) becomes feature j + 1. `pairs` count columns from 0."""
     count, width = columns.shape
     stored = np.zeros((count + -count % BLOCK, width + 1 + -(width + 1) % TILE))
     stored[:count, 0] = 1
     stored[:count, 1 : width + 1] = columns
     padded = np.pad(weights, (0, -count % BLOCK))
-    products = np.zeros((0, 2), np.int64) if pairs is None else pairs + 1
-    products = np.concatenate([products, np.zeros((-len(products) % TILE, 2), np.int64)])
+    products = np.pad(pairs + 1, ((0, -len(pairs) % TILE), (0, 0)))
     units = np.sqrt(np.einsum("i,ij,ij->j", padded, stored, stored) / weights.sum())
     units[units == 0] = 1
     blocks = np.ascontiguousarray(stored.reshape(-1, BLOCK, stored.shape[1]).transpose(0, 2, 1))
     return Design(blocks, padded.reshape(-1, BLOCK), products, np.r_[units, units[products].prod(axis=1)])
+
+
+def row_features(design: Design, rows: Ints) -> Floats:
+    stored = design.blocks[rows // BLOCK, :, rows % BLOCK]
+    return np.hstack([stored, stored[:, design.pairs].prod(axis=2)])
+
+
+def mean_features(design: Design, total: float) -> Floats:
+    products = [np.vdot(design.blocks[:, a] * design.blocks[:, b], design.weights) for a, b in design.pairs]
+    return np.r_[np.einsum("bfi,bi->f", design.blocks, design.weights), products] / total
 
 
 def posterior(design: Design, coefficients: Floats, count: int) -> Floats:
@@ -233,7 +250,7 @@ _STANDSTILL = 1e-3
 _STEPS_LEFT, _TOLERANCE, _PHASE, _LOGLIK, _REACH, _LEAP, _FIRST_LOGLIK = range(7)
 
 
-def new_progress(design: Design, sums: Floats, steps: int, tolerance: float, accelerate: bool = True) -> Progress:
+def new_progress(design: Design, sums: Floats, steps: int, tolerance: float, accelerate: bool) -> Progress:
     """Run for about `steps` iterations, or until three gain less than `tolerance` in log-likelihood."""
     shares = np.empty((len(design.blocks), len(sums), BLOCK))
     state = np.array([steps, tolerance, 0, -np.inf, accelerate, 1.0, 0.0])

@@ -10,23 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.mixtures.em import Design, Progress, advance, expect
-from epiclust.cluster.mixtures.matrices import (
-    add_scaled,
-    allocating,
-    cholesky,
-    diagonalise,
-    dot,
-    helper,
-    invert,
-    root_determinant,
-    sweep,
-    turn,
-)
-from epiclust.compiled import kernel
+from epiclust.cluster.mixtures import matrices
+from epiclust.cluster.mixtures.em import LOG_2PI, Place
+from epiclust.cluster.mixtures.matrices import add_scaled, dot
+from epiclust.compiled import allocating, helper, kernel
 
 IDENTITY, EQUAL, VARIABLE = range(3)
-_LOG_2PI = float(np.log(2 * np.pi))
 # Variances come from second moments about the median, so a smaller share of those is rounding error.
 _RESOLUTION = 1e-12
 _INNER_TOLERANCE = 1e-10
@@ -51,12 +40,14 @@ class Structure(NamedTuple):
     least_variances: Floats
 
 
-class Gaussians(NamedTuple):
+class GaussianBlock(NamedTuple):
     """`means` is k × d; `covariances` is k × d × d, or k × 1 × d for diagonal models.
 
     The rows of `axes` (1 or k, × d × d) are the orientations, kept to start the next M step; zero at first.
     """
 
+    place: Place
+    structure: Structure
     means: Floats
     covariances: Floats
     axes: Floats
@@ -80,7 +71,7 @@ def _apply_rule(volume: int, shape: int, scatter: Floats, counts: Floats, out: F
         total += counts[c]
     if shape == VARIABLE:
         for c in range(k):
-            factors[c] = counts[c] if volume == VARIABLE else root_determinant(scatter[c], lower)
+            factors[c] = counts[c] if volume == VARIABLE else matrices.root_determinant(scatter[c], lower)
             volumes += factors[c]
         out.fill(0.0)
         for c in range(k):
@@ -99,8 +90,8 @@ def _apply_rule(volume: int, shape: int, scatter: Floats, counts: Floats, out: F
         if volume == EQUAL:
             break
         if height > 1:
-            cholesky(common, lower)
-            invert(lower, inverse)
+            matrices.cholesky(common, lower)
+            matrices.invert(lower, inverse)
         else:
             for j in range(d):
                 inverse[0, j] = 1 / pooled[j]
@@ -130,12 +121,12 @@ def _orient(structure: Structure, scatter: Floats, counts: Floats, axes: Floats,
             for c in range(k):
                 for j in range(d):
                     add_scaled(turned[0, j], 1.0, scatter[c, j])
-            diagonalise(turned[:1], axes[0])
+            matrices.diagonalise(turned[:1], axes[0])
     for c in range(k):
         total += counts[c]
-        turn(scatter[c], axes[0 if shared else c], turned[c])
+        matrices.turn(scatter[c], axes[0 if shared else c], turned[c])
         if not shared:
-            diagonalise(turned[c : c + 1], axes[c])
+            matrices.diagonalise(turned[c : c + 1], axes[c])
     settled = not shared
     for step in range(_INNER_STEPS + 1):
         for c in range(k):
@@ -148,7 +139,7 @@ def _orient(structure: Structure, scatter: Floats, counts: Floats, axes: Floats,
             for j in range(d):
                 precisions[c, j] = 1 / variances[c, 0, j]
         # The next M step carries on from these axes, so they need not be exact.
-        settled = not sweep(turned, precisions, axes[0]) > 1e-4 * d * total
+        settled = not matrices.sweep(turned, precisions, axes[0]) > 1e-4 * d * total
     out.fill(0.0)
     for c in range(k):
         own = axes[0 if shared else c]
@@ -158,29 +149,30 @@ def _orient(structure: Structure, scatter: Floats, counts: Floats, axes: Floats,
 
 
 @helper
-def _gather(structure: Structure, sums: Floats, first: int, means: Floats, scatter: Floats) -> None:
-    """One component's mean and scatter from its sums, whose products begin at `first`."""
+def _gather(structure: Structure, sums: Floats, place: Place, means: Floats, scatter: Floats) -> None:
+    """One component's mean and scatter from its sums."""
+    column, first = place
     d, count, centre = len(means), sums[0], structure.prior_mean
     pull = structure.shrinkage * count / (structure.shrinkage + count)
     for i in range(d):
         for j in range(i if len(scatter) == 1 else 0, i + 1):
-            a, b, row = sums[i + 1] / count, sums[j + 1] / count, min(j, len(scatter) - 1)
+            a, b, row = sums[column + i] / count, sums[column + j] / count, min(j, len(scatter) - 1)
             value = sums[first] - count * a * b + pull * (a - centre[i]) * (b - centre[j])
             scatter[row, i] = value + structure.prior_scatter[row, i]
             if len(scatter) > 1:
                 scatter[i, j] = scatter[j, i]
             first += 1
-        means[i] = (sums[i + 1] + structure.shrinkage * centre[i]) / (count + structure.shrinkage)
+        means[i] = (sums[column + i] + structure.shrinkage * centre[i]) / (count + structure.shrinkage)
 
 
 @allocating
-def _express(mean: Floats, covariance: Floats, least: Floats, first: int, coefficients: Floats) -> bool:
+def _express(mean: Floats, covariance: Floats, least: Floats, place: Place, coefficients: Floats) -> bool:
     """Add one Gaussian's log density to `coefficients`. False if its covariance is singular."""
-    height, d = covariance.shape
+    (height, d), (column, first) = covariance.shape, place
     lower, inverse = np.empty((height, d)), np.empty((height, d))
     if height > 1:
-        cholesky(covariance, lower)
-        invert(lower, inverse)
+        matrices.cholesky(covariance, lower)
+        matrices.invert(lower, inverse)
     for i in range(d):
         variance = covariance[min(i, height - 1), i]
         # What is left of the variance once the other features are known.
@@ -189,8 +181,8 @@ def _express(mean: Floats, covariance: Floats, least: Floats, first: int, coeffi
             return False
         slope = dot(inverse[i], mean, d) if height > 1 else mean[i] / variance
         pivot = lower[i, i] ** 2 if height > 1 else variance
-        coefficients[0] -= (slope * mean[i] + np.log(pivot) + _LOG_2PI) / 2
-        coefficients[i + 1] = slope
+        coefficients[0] -= (slope * mean[i] + np.log(pivot) + LOG_2PI) / 2
+        coefficients[column + i] = slope
         for j in range(i if height > 1 else 0):
             coefficients[first] = -inverse[i, j]
             first += 1
@@ -199,35 +191,18 @@ def _express(mean: Floats, covariance: Floats, least: Floats, first: int, coeffi
     return True
 
 
-@kernel(inline="always")
-def _maximise(design: Design, structure: Structure, sums: Floats, fitted: Gaussians, out: Floats) -> bool:
-    """Update `fitted` and its coefficients, `out`. False if a component is singular or has no weight."""
-    k, first = len(sums), design.blocks.shape[1]
-    scatter, counts, total = np.empty(fitted.covariances.shape), np.empty(k), 0.0
-    for c in range(k):
-        total += sums[c, 0]
-    for c in range(k):
-        if not sums[c, 0] > _RESOLUTION * total:
-            return False
+@allocating
+def maximise_gaussians(block: GaussianBlock, sums: Floats, out: Floats) -> bool:
+    place, structure, means, covariances, axes = block
+    scatter, counts = np.empty(covariances.shape), np.empty(len(sums))
+    for c in range(len(sums)):
         counts[c] = sums[c, 0] + structure.prior_count
-        _gather(structure, sums[c], first, fitted.means[c], scatter[c])
-    if len(fitted.axes):
-        _orient(structure, scatter, counts, fitted.axes, fitted.covariances)
+        _gather(structure, sums[c], place, means[c], scatter[c])
+    if len(axes):
+        _orient(structure, scatter, counts, axes, covariances)
     else:
-        _apply_rule(structure.volume, structure.shape, scatter, counts, fitted.covariances)
-    for c in range(k):
-        out[c, 0] = np.log(sums[c, 0] / total)
-        if not _express(fitted.means[c], fitted.covariances[c], structure.least_variances, first, out[c]):
+        _apply_rule(structure.volume, structure.shape, scatter, counts, covariances)
+    for c in range(len(sums)):  # noqa: SIM110
+        if not _express(means[c], covariances[c], structure.least_variances, place, out[c]):
             return False
     return True
-
-
-@kernel
-def iterate(design: Design, structure: Structure, progress: Progress, fitted: Gaussians) -> float:
-    """Run EM, and return the log-likelihood; −inf if the fit is singular."""
-    sums, coefficients = progress.sums, progress.coefficients
-    while True:
-        valid = _maximise(design, structure, sums, fitted, coefficients)
-        loglik = expect(design, coefficients, sums, progress.shares) if valid else -np.inf
-        if not advance(progress, design.units, loglik):
-            return loglik

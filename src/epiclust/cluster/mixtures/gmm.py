@@ -2,29 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.fit import Fit, Model
-from epiclust.cluster.mixtures.em import posterior
-from epiclust.cluster.mixtures.gmm_models import (
-    Sample,
-    gaussian_design,
-    is_diagonal,
-    model_names,
-    parameter_count,
-    simplest_equivalent,
-)
+from epiclust.cluster.fit import BicRow, Fit, Model, Scores
+from epiclust.cluster.mixtures.blocks import Run
+from epiclust.cluster.mixtures.em import make_design, posterior
+from epiclust.cluster.mixtures.gaussian import product_pairs
+from epiclust.cluster.mixtures.gmm_models import Sample, is_diagonal, model_names, parameter_count, simplest_equivalent
 from epiclust.cluster.mixtures.gmm_search import Task, search
-from epiclust.cluster.mixtures.rounds import (
-    Run,
-    require_memory,
-    rows_to_fit,
-    scores,
-)
+from epiclust.cluster.mixtures.rounds import rows_to_fit, scores
 from epiclust.errors import InputError
+from epiclust.machine import require_memory
+from epiclust.methods import GaussianOptions, Options
 from epiclust.parallel import spread
 
 DEFAULT_STARTS = 12
@@ -39,47 +31,37 @@ def fit(
     ks: Sequence[int],
     weights: Floats,
     seed: int,
-    models: str | Sequence[str] = "all",
-    criterion: str = "bic",
-    prior: bool = False,
-    starts: int | None = None,
+    *,
     fallback: str | None = None,
+    **options: Unpack[GaussianOptions],
 ) -> dict[int, Fit]:
     """For each k, the best of `models`. A k at which every model is singular or collapsed is left out.
 
     The model holds `proportions`, `means` (k × d), and `covariances` (k × d × d) or, if they are diagonal,
     `variances` (k × d). With a `fallback`, that model is tried at each k that would be left out.
     """
-
-    def fits_of(counts: Sequence[int], names: str | Sequence[str]) -> dict[int, Fit]:
-        return fit_with_table(x, counts, weights, seed, names, criterion, prior, starts)[0]
-
     if fallback is None:
-        return fits_of(ks, models)
+        return fit_with_table(x, ks, weights, seed, options)[0]
     fits: dict[int, Fit] = {}
-    for names in (models, [fallback]):
+    for tried in (options, options | GaussianOptions(models=[fallback])):
         if wanted := [k for k in ks if k not in fits]:
             with suppress(InputError):
-                fits |= fits_of(wanted, names)
+                fits |= fit_with_table(x, wanted, weights, seed, tried)[0]
     return fits
 
 
 def fit_with_table(
-    x: Floats,
-    ks: Sequence[int],
-    weights: Floats,
-    seed: int,
-    models: str | Sequence[str],
-    criterion: str,
-    prior: bool,
-    starts: int | None,
-) -> tuple[dict[int, Fit], list[dict[str, Any]]]:
+    x: Floats, ks: Sequence[int], weights: Floats, seed: int, options: GaussianOptions
+) -> tuple[dict[int, Fit], list[BicRow]]:
     """The fits, and the table of every model and k, the ks that were left out included."""
-    if criterion not in ("bic", "icl"):
+    if (criterion := options.get("criterion", "bic")) not in ("bic", "icl"):
         raise InputError(f"'{criterion}' is not a criterion. Use 'bic' or 'icl'.")
-    names, d, ks = model_names(models), x.shape[1], list(dict.fromkeys(map(int, ks)))
+    names = model_names(options.get("models", "all"))
+    starts = options.get("starts")
+    d = x.shape[1]
+    ks = list(dict.fromkeys(map(int, ks)))
     rows, totals = rows_to_fit(x, ks, weights, starts)
-    if prior and totals.sum() <= 1:
+    if (prior := options.get("prior", False)) and totals.sum() <= 1:
         raise InputError("The prior needs weights that sum to more than 1. Scale them to the number of rows.")
     task_of = {(k, name): (k, simplest_equivalent(name, k, d)) for k in ks for name in names}
     # Without a prior, a full covariance needs more rows than features.
@@ -87,64 +69,58 @@ def fit_with_table(
     full = sum(k for k, name in tasks if not is_diagonal(name))
     require_memory(8 * full * d * d, f"Full covariances of {d:,} features", "Use the models ending in I.")
 
-    def describe(task: Task, run: Run) -> dict[str, Any]:
+    def describe(task: Task, run: Run) -> Scores:
         return scores(run, parameter_count(task[1], task[0], d), totals)
 
     def score(task: Task, run: Run) -> float:
         return describe(task, run)[criterion] if run.status == "ok" else -np.inf
 
-    def finish(k: int) -> tuple[Fit | None, list[dict[str, Any]]]:
-        own = {task: run for task, run in runs.items() if task[0] == k}
-        found = {task: describe(task, run) for task, run in own.items() if run.status == "ok"}
-        table = []
-        for name in names:
-            task = task_of[k, name]
-            blank = {"bic": None, "icl": None, "loglik": None, "parameters": parameter_count(name, k, d)}
-            status = own[task].status if task in own else "singular"
-            table.append({"model": name, "k": k, **found.get(task, blank), "status": status})
-        if not found:
-            return None, table
-        leader = max(found, key=lambda task: found[task][criterion])
-        name = next(name for name in names if task_of[k, name] == leader)
-        model = _model(sample, own[leader], is_diagonal(leader[1]))
-        shares = probabilities(model, x)
-        return Fit(
-            shares.argmax(axis=1),
-            model,
-            found[leader] | {"model": name, "table": table},
-            shares,
-            resample_options={
-                "models": [name],
-                "starts": min(starts or RESAMPLE_STARTS, RESAMPLE_STARTS),
-                "fallback": FALLBACK,
-            },
-        ), table
+    def table_row(k: int, name: str) -> BicRow:
+        run = runs.get(task_of[k, name])
+        found = describe((k, name), run) if run and run.status == "ok" else Scores()
+        return BicRow(
+            model=name,
+            k=k,
+            bic=found.get("bic"),
+            icl=found.get("icl"),
+            loglik=found.get("loglik"),
+            parameters=parameter_count(name, k, d),
+            status=run.status if run else "singular",
+        )
 
-    sample = Sample(rows, totals, [name for _, name in tasks], prior)
+    def best_fit(k: int) -> Fit:
+        fitted = [row["model"] for row in tables[k] if row["status"] == "ok"]
+        name = max(fitted, key=lambda name: score((k, name), runs[task_of[k, name]]))
+        task = task_of[k, name]
+        model = _model(runs[task], centre, sample.total, is_diagonal(task[1]))
+        shares = probabilities(model, x)
+        again = Options(models=[name], starts=min(starts or RESAMPLE_STARTS, RESAMPLE_STARTS), fallback=FALLBACK)
+        own_scores = describe(task, runs[task]) | Scores(model=name, table=tables[k])
+        return Fit(shares.argmax(axis=1), model, own_scores, shares, resample_options=again)
+
+    # The median, unlike the mean, stays among the bulk of the rows when a few lie far away.
+    centre = np.median(rows, axis=0)
+    sample = Sample(rows - centre, totals, [name for _, name in tasks], prior)
     runs = search(sample, tasks, seed, starts or DEFAULT_STARTS, score)
-    results = spread(finish, ks)
-    fits = {k: result for k, (result, _) in zip(ks, results, strict=True) if result is not None}
-    if not fits:
+    tables = {k: [table_row(k, name) for name in names] for k in ks}
+    fitted_ks = [k for k in ks if any(row["status"] == "ok" for row in tables[k])]
+    if not fitted_ks:
         raise InputError(
             "Every Gaussian model is singular or collapses onto a few rows. "
             "Lower k, allow simpler models, set `prior`, or use `two_part` if there are many zeros."
         )
-    return fits, [row for _, table in results for row in table]
+    return dict(zip(fitted_ks, spread(best_fit, fitted_ks), strict=True)), [row for k in ks for row in tables[k]]
 
 
-def _model(sample: Sample, run: Run, diagonal: bool) -> Model:
-    covariances = run.parameters.covariances
-    return {
-        "centre": sample.centre,
-        "coefficients": run.coefficients,
-        "proportions": run.sums[:, 0] / sample.total,
-        "means": sample.centre + run.parameters.means,
-        **({"variances": covariances[:, 0]} if diagonal else {"covariances": covariances}),
-    }
+def _model(run: Run, centre: Floats, total: float, diagonal: bool) -> Model:
+    (block,) = run.blocks
+    spreads = {"variances": block.covariances[:, 0]} if diagonal else {"covariances": block.covariances}
+    model = {"centre": centre, "coefficients": run.coefficients, "proportions": run.sums[:, 0] / total}
+    return model | {"means": centre + block.means} | spreads
 
 
 def probabilities(model: Model, x: Floats) -> Floats:
-    design = gaussian_design(x - model["centre"], np.ones(len(x)), "variances" in model)
+    design = make_design(x - model["centre"], np.ones(len(x)), product_pairs(x.shape[1], "variances" in model))
     return posterior(design, model["coefficients"], len(x))
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.mixtures.em import Design, make_design, new_progress, sums_by_label
-from epiclust.cluster.mixtures.gaussian import Gaussians, Structure, iterate, product_pairs
-from epiclust.cluster.mixtures.rounds import Run, finished_run
+from epiclust.cluster.mixtures.blocks import Run, Table
+from epiclust.cluster.mixtures.em import Place, sums_by_label
+from epiclust.cluster.mixtures.gaussian import GaussianBlock, Structure, product_pairs
 from epiclust.errors import InputError, listing
 
 MODELS = ("EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV")
@@ -52,10 +51,6 @@ def simplest_equivalent(name: str, k: int, d: int) -> str:
     return name[0] + "II" if d == 1 else name
 
 
-def gaussian_design(centred: Floats, weights: Floats, diagonal: bool) -> Design:
-    return make_design(centred, weights, product_pairs(centred.shape[1], diagonal))
-
-
 def _usual_square(offsets: Floats) -> float:
     """A feature's squared spread about its median, which neither a few wild values nor a spike there can sway."""
     squares = offsets[offsets != 0] ** 2
@@ -65,40 +60,86 @@ def _usual_square(offsets: Floats) -> float:
     return float(np.partition(squares, place)[place])
 
 
-class Sample:
-    """Distinct weighted rows, ready for EM under any of `names`."""
+class Gaussian:
+    """The family of normal columns, which should be centred. `block` may name another model with the same `pairs`."""
 
-    def __init__(
-        self, rows: Floats, weights: Floats, names: Sequence[str], prior: bool = False, centred: bool = False
-    ) -> None:
-        # The median, unlike the mean, stays among the bulk of the rows when a few lie far away.
-        self.centre = np.zeros(rows.shape[1]) if centred else np.median(rows, axis=0)
-        self.rows, self.weights, self.prior = rows - self.centre, weights, prior
+    def __init__(self, rows: Floats, weights: Floats, name: str, prior: bool = False) -> None:
+        self.columns = rows
+        self.pairs = product_pairs(rows.shape[1], is_diagonal(name))
+        self.name = name
+        self.mean = np.average(rows, axis=0, weights=weights)
+        self.least = np.array([_SINGULAR * _usual_square(column) for column in rows.T])
+        self.covariance = None
+        if prior:
+            offsets = rows - self.mean
+            self.covariance = np.einsum("i,ij,ik->jk", weights, offsets, offsets) / (weights.sum() - 1)
+
+    def block(self, place: Place, k: int, name: str | None = None) -> GaussianBlock:
+        name = name or self.name
+        d = len(self.mean)
+        covariances = np.empty((k, 1 if is_diagonal(name) else d, d))
+        axes = np.zeros(({"EVE": 1, "VVE": 1, "EEV": k, "VEV": k}.get(name, 0), d, d))
+        return GaussianBlock(place, self._structure(name, k), np.empty((k, d)), covariances, axes)
+
+    def _structure(self, name: str, k: int) -> Structure:
+        d = len(self.mean)
+        volume, shape, orientation = map("IEV".index, name)
+        if self.covariance is None:
+            nothing = np.zeros((1 if is_diagonal(name) else d, d))
+            return Structure(volume, shape, orientation, 0.0, 0.0, self.mean, nothing, self.least)
+        scale = self.covariance / k ** (2 / d)
+        freedom = d + 2
+        if is_diagonal(name):
+            # mclust leaves the scale out of EII, whose likelihood is bounded without it.
+            scale = np.full((1, d), np.trace(scale) / d * {"EII": 0, "VII": 1 / d}.get(name, 1))
+        # A covariance that the components share has one prior, which they split.
+        sharers = 1 if "V" in name else k
+        counts = {
+            "EII": (freedom + 2) / (d * k) + 1,
+            "VII": (freedom + 2) / d + 1,
+            "EEI": (freedom + 2) / k,
+            "VEI": (freedom + 3) / d,
+            "EVI": (freedom + 2) / k,
+            "VVI": freedom + 3,
+            "EEE": (freedom + d + 1) / k + 1,
+            "EEV": (freedom + d + 2) / k,
+            "VEV": 0,
+        }
+        count = float(counts.get(name, freedom + d + 2))
+        return Structure(volume, shape, orientation, _SHRINKAGE, count, self.mean, scale / sharers, self.least)
+
+
+class Sample:
+    """Distinct weighted rows, centred, and ready for EM under any of `names`."""
+
+    def __init__(self, rows: Floats, weights: Floats, names: Sequence[str], prior: bool = False) -> None:
+        self.rows = rows
+        self.weights = weights
+        self.prior = prior
         self.total = float(weights.sum())
-        self.mean = np.average(self.rows, axis=0, weights=weights)
-        self.least_variances = np.array([_SINGULAR * _usual_square(column) for column in self.rows.T])
-        self.greatest_variance = _SWOLLEN * (np.ptp(self.rows, axis=0) ** 2).sum()
-        self.designs = {flag: gaussian_design(self.rows, weights, flag) for flag in set(map(is_diagonal, names))}
+        self.greatest_variance = np.inf if prior else _SWOLLEN * (np.ptp(rows, axis=0) ** 2).sum()
+        kinds = {is_diagonal(name): name for name in names}
+        self.families = {kind: Gaussian(rows, weights, name, prior) for kind, name in kinds.items()}
+        self.tables = {kind: Table([family], weights) for kind, family in self.families.items()}
 
     def start(self, name: str, labels: Ints, k: int, steps: int, tolerance: float) -> Run:
         """Plain EM from a partition: an early leap could change the maximum that it leads to."""
-        d = self.rows.shape[1]
-        sets_of_axes = {"EVE": 1, "VVE": 1, "EEV": k, "VEV": k}.get(name, 0)
-        sums = sums_by_label(self.designs[is_diagonal(name)], labels.astype(np.int64), k)
-        return self._climb(name, sums, np.zeros((sets_of_axes, d, d)), steps, tolerance, False)
+        sums = sums_by_label(self.tables[is_diagonal(name)].design, labels.astype(np.int64), k)
+        return self._climb(name, sums, None, steps, tolerance)
 
     def resume(self, name: str, run: Run, steps: int, tolerance: float) -> Run:
         """Accelerated EM, except under a prior: the likelihood may then fall, and cannot vouch for a leap."""
-        return self._climb(name, run.sums, run.parameters.axes.copy(), steps, tolerance, not self.prior)
+        return self._climb(name, run.sums, run.blocks[0].axes, steps, tolerance)
 
-    def _climb(self, name: str, sums: Floats, axes: Floats, steps: int, tolerance: float, leap: bool) -> Run:
-        k, (count, d), design = len(sums), self.rows.shape, self.designs[is_diagonal(name)]
-        fitted = Gaussians(np.empty((k, d)), np.empty((k, 1 if is_diagonal(name) else d, d)), axes)
+    def _climb(self, name: str, sums: Floats, axes: Floats | None, steps: int, tolerance: float) -> Run:
+        table = self.tables[is_diagonal(name)]
+        block = self.families[is_diagonal(name)].block(table.places[0], len(sums), name)
+        if axes is not None:
+            block.axes[:] = axes
         # `tolerance` is per unit of weight, and grows with the features as the log-likelihood does.
-        progress = new_progress(design, sums, steps, tolerance * self.total * max(1, d / 8), leap)
-        loglik = iterate(design, self._structure(name, k), progress, fitted)
-        run = finished_run(design, progress, loglik, fitted, count)
-        if run.status == "ok" and not self.prior and fitted.covariances.max() > self.greatest_variance:
+        tolerance = tolerance * self.total * max(1, self.rows.shape[1] / 8)
+        run = table.climb([block], sums, steps=steps, tolerance=tolerance, leap=axes is not None and not self.prior)
+        if run.status == "ok" and block.covariances.max() > self.greatest_variance:
             return replace(run, status="singular")
         return replace(run, status="collapsed") if run.status == "ok" and self._collapsed(name, run) else run
 
@@ -112,39 +153,8 @@ class Sample:
         few = run.sizes < min(3 * fewest + 6, run.sizes.mean() / 2)
         if not few.any():
             return False
-        left, right = self.designs[is_diagonal(name)].pairs.T
+        left, right = self.tables[is_diagonal(name)].design.pairs.T
         # A square's coefficient is −½ over the variance of its feature given the others.
         log_variances = -np.log(-run.coefficients[:, -len(left) :][:, (left == right) & (left > 0)])
         usual = run.sums[:, 0] @ log_variances / self.total
         return bool((log_variances[few] - usual).min() < np.log(_THIN))
-
-    @cached_property
-    def _covariance(self) -> Floats:
-        offsets = self.rows - self.mean
-        return np.einsum("i,ij,ik->jk", self.weights, offsets, offsets) / (self.total - 1)
-
-    def _structure(self, name: str, k: int) -> Structure:
-        d = self.rows.shape[1]
-        volume, shape, orientation = map("IEV".index, name)
-        if not self.prior:
-            nothing = np.zeros((1 if is_diagonal(name) else d, d))
-            return Structure(volume, shape, orientation, 0.0, 0.0, self.mean, nothing, self.least_variances)
-        scale, freedom = self._covariance / k ** (2 / d), d + 2
-        if is_diagonal(name):
-            # mclust leaves the scale out of EII, whose likelihood is bounded without it.
-            scale = np.full((1, d), np.trace(scale) / d * {"EII": 0, "VII": 1 / d}.get(name, 1))
-        # A covariance that the components share has one prior, which they split.
-        sharers = 1 if "V" in name else k
-        count = {
-            "EII": (freedom + 2) / (d * k) + 1,
-            "VII": (freedom + 2) / d + 1,
-            "EEI": (freedom + 2) / k,
-            "VEI": (freedom + 3) / d,
-            "EVI": (freedom + 2) / k,
-            "VVI": freedom + 3,
-            "EEE": (freedom + d + 1) / k + 1,
-            "EEV": (freedom + d + 2) / k,
-            "VEV": 0,
-        }.get(name, freedom + d + 2)
-        scale = scale / sharers
-        return Structure(volume, shape, orientation, _SHRINKAGE, float(count), self.mean, scale, self.least_variances)

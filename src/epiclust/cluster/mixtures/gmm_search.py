@@ -1,14 +1,16 @@
 """The search for the best fit of each Gaussian model and k: most starts go to the models that may win."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.kmeans import kmeans
+from epiclust.cluster.mixtures.blocks import Run
 from epiclust.cluster.mixtures.gmm_models import Sample
-from epiclust.cluster.mixtures.rounds import FINE, MOST_STEPS, ROUGH, Run, best_of, continue_best, rounds_of, thinned
+from epiclust.cluster.mixtures.rounds import FINE, MOST_STEPS, ROUGH, best_of, continue_best, rounds_of, thinned
 from epiclust.parallel import spread
 
 Task = tuple[int, str]
@@ -24,16 +26,17 @@ _HOPELESS = 4.0
 _CLEAR_GAIN = 2 * ROUGH
 
 
+@dataclass
 class Partitions:
     """Starting partitions of a sample's rows. Each kind finds optima that the others miss."""
 
-    def __init__(self, sample: Sample, seed: int) -> None:
-        self.sample, self.seed = sample, seed
+    sample: Sample
+    seed: int
 
     @cached_property
     def points(self) -> Floats:
         """The rows with unit variances."""
-        offsets = self.sample.rows - self.sample.mean
+        offsets = self.sample.rows - np.average(self.sample.rows, axis=0, weights=self.sample.weights)
         spreads = np.sqrt(np.average(offsets**2, axis=0, weights=self.sample.weights))
         return offsets / np.where(spreads > 0, spreads, 1)
 
@@ -71,7 +74,8 @@ class Partitions:
         """Dissolve one cluster among its neighbours, then split another."""
         sizes = np.maximum(np.bincount(labels, minlength=k), 1)
         gone = rng.choice(k, p=(1 / sizes) / (1 / sizes).sum())
-        labels, members = labels.copy(), labels == gone
+        members = labels == gone
+        labels = labels.copy()
         others = np.delete(np.arange(k), gone)
         centres = np.einsum("ci,ij->cj", labels == others[:, None], self.points) / sizes[others, None]
         nearness = np.einsum("ij,cj->ic", self.points[members], centres) - (centres**2).sum(axis=1) / 2
@@ -83,14 +87,16 @@ class Partitions:
         """Cut a cluster across a long axis, into a core and a fringe, or around one of its rows."""
         members = np.flatnonzero(labels == old)
         offsets = self.points[members] - self.points[members].mean(axis=0)
-        chosen, kind, share = offsets[rng.integers(len(members))], rng.integers(3), 0.5
+        chosen = offsets[rng.integers(len(members))]
+        kind = rng.integers(3)
+        share = 0.5 if kind == 0 else rng.uniform(0.1, 0.5)
         if kind == 0:
             direction = np.einsum("i,ij->j", np.einsum("ij,j->i", offsets, chosen), offsets)
             order = np.einsum("ij,j->i", offsets, direction)
         elif kind == 1:
-            order, share = -(offsets**2).sum(axis=1), rng.uniform(0.1, 0.5)
+            order = -(offsets**2).sum(axis=1)
         else:
-            order, share = ((offsets - chosen) ** 2).sum(axis=1), rng.uniform(0.1, 0.5)
+            order = ((offsets - chosen) ** 2).sum(axis=1)
         labels[members[np.argsort(order, kind="stable")[: int(np.ceil(share * len(members)))]]] = new
 
 
@@ -108,7 +114,8 @@ class _Final:
     """The runs of one k. A finished run is never dropped and the best run is a finished one, so rounds only gain."""
 
     def __init__(self, sample: Sample, score: Score) -> None:
-        self.sample, self.score = sample, score
+        self.sample = sample
+        self.score = score
         self.unfinished: dict[Task, Run] = {}
         self.finished: list[tuple[Task, Run]] = []
         self.bar = -np.inf
@@ -138,7 +145,7 @@ def _rounds_on_all_rows(
     if few is None:
         yield from _Contest(sample, tasks, seed, score).rounds(starts)
         return
-    trial = Sample(sample.rows[few[0]], few[1], [name for _, name in tasks], sample.prior, centred=True)
+    trial = Sample(sample.rows[few.rows], few.weights, [name for _, name in tasks], sample.prior)
     rounds = _Contest(trial, tasks, seed, score).rounds(starts)
 
     def resumed(trials: dict[Task, Run]) -> dict[Task, Run]:
@@ -171,7 +178,9 @@ class _Contest:
     """Every model gets three starts and the leaders' partitions. The leaders get the rest, and rearrangements."""
 
     def __init__(self, sample: Sample, tasks: Sequence[Task], seed: int, score: Score) -> None:
-        self.sample, self.tasks, self.seed, self.score = sample, tasks, seed, score
+        self.sample = sample
+        self.tasks = tasks
+        self.score = score
         self.partitions = Partitions(sample, seed)
         self.runs: dict[Task, Run] = {}
 
@@ -200,14 +209,13 @@ class _Contest:
 
     def _try_leaders_labels(self, tasks: Sequence[Task]) -> None:
         leaders = {k: self._ranked(k)[:2] for k in {k for k, _ in tasks}}
-        self._improve(
-            {task: [self.runs[other].labels for other in leaders[task[0]] if other != task] for task in tasks}
-        )
+        rivals = {task: [other for other in leaders[task[0]] if other != task] for task in tasks}
+        self._improve({task: [self.runs[other].labels for other in rivals[task]] for task in tasks})
 
     def _try_rearranging(self, ks: Sequence[int], turn: int) -> None:
         entries = {}
         for k in ks:
-            rng = np.random.default_rng([self.seed, k, turn, 1])
+            rng = np.random.default_rng([self.partitions.seed, k, turn, 1])
             for task in self._ranked(k)[:2]:
                 entries[task] = [self.partitions.rearranged(self.runs[task].labels, k, rng) for _ in range(4)]
         self._improve(entries)

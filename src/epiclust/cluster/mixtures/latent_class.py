@@ -6,42 +6,29 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Fit, Model
-from epiclust.cluster.mixtures.random_starts import Variables, as_fit, search, surprise_deviations
-from epiclust.cluster.mixtures.rounds import require_memory, rows_to_fit
+from epiclust.cluster.mixtures.categorical import Categorical
+from epiclust.cluster.mixtures.random_starts import as_fit, search, surprise_deviations
+from epiclust.cluster.mixtures.rounds import rows_to_fit
 
-_LEAST_PROBABILITY = 1e-10
 
-
-def fit(x: Floats, ks: Sequence[int], weights: Floats, seed: int, starts: int | None = None) -> dict[int, Fit]:
-    """Each distinct value of a column is a category.
-
-    The model holds `categories` (every column's, end to end, column j's from `edges[j]`), their
-    `probabilities` (k × categories) and the `proportions` of the classes.
-    """
+def fit(x: Floats, ks: Sequence[int], weights: Floats, seed: int, *, starts: int | None = None) -> dict[int, Fit]:
+    """The model holds the family's `categories` and `edges`, `probabilities` (k × categories) and `proportions`."""
     rows, totals = rows_to_fit(x, ks, weights, starts)
-    levels = [np.unique(column) for column in rows.T]
-    edges = np.cumsum([0, *map(len, levels)])
-    require_memory(
-        2 * len(rows) * int(edges[-1]),
-        f"{edges[-1]:,} categories",
-        "Group measurements into a few categories.",
-    )
-    flags = np.hstack([column[:, None] == own[1:] for column, own in zip(rows.T, levels, strict=True)])
-    variables = Variables(edges - np.arange(len(edges)) + 1, _LEAST_PROBABILITY, np.empty(0))
-    coding = {"categories": np.concatenate(levels), "edges": edges}
-    places, fits = _places(coding, x), {}
-    for k, run in search(flags, totals, variables, ks, seed, starts).items():
-        model = coding | {
-            "probabilities": run.parameters.probabilities,
-            "proportions": run.parameters.proportions,
-        }
-        fits[k] = as_fit(run, model, _posterior(model, places), flags.shape[1], totals, starts)
+    family = Categorical(rows)
+    coding: Model = {"categories": family.categories, "edges": family.edges}
+    places = _places(coding, x)
+    fits = {}
+    for k, run in search([family], totals, ks, seed, starts).items():
+        model = coding | {"probabilities": run.blocks[0].probabilities, "proportions": run.proportions}
+        shares = _posterior(model, places)
+        fits[k] = as_fit(run, model, shares, free=family.columns.shape[1], weights=totals, starts=starts)
     return fits
 
 
 def _places(model: Model, x: Floats) -> Ints:
     """Each value's place among the model's categories (features × rows); one past the end if it has none."""
-    categories, edges = model["categories"], model["edges"]
+    categories = model["categories"]
+    edges = model["edges"]
     places = np.empty(x.shape[::-1], np.int64)
     for j, column in enumerate(x.T):
         place = edges[j] + np.searchsorted(categories[edges[j] : edges[j + 1] - 1], column)

@@ -3,11 +3,7 @@
 import numpy as np
 
 from epiclust.arrays import Floats
-from epiclust.cluster.kernels.lanes import inner
-
-# Each caller compiles again all that it calls, so larger pieces stay out of line.
-helper = inner(forceinline=False)
-allocating = helper(_nrt=True)
+from epiclust.compiled import allocating, helper
 
 _MOST_SWEEPS = 30
 _NEGLIGIBLE_CORRELATION = 1e-5

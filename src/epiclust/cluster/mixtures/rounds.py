@@ -1,17 +1,16 @@
 """What the mixtures share above the kernels: their rows, the contest between starts, and their scores."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.mixtures.em import Design, Progress, likeliest
+from epiclust.cluster.fit import Scores
+from epiclust.cluster.mixtures.blocks import Run
 from epiclust.cluster.rows import weighted_rows
 from epiclust.errors import InputError
-from epiclust.machine import available_memory
 
 MOST_STEPS = 2000
 SEARCH_ROWS = 8000
@@ -19,49 +18,19 @@ SEARCH_ROWS = 8000
 ROUGH, FINE = 1e-4, 1e-7
 
 
-@dataclass(frozen=True)
-class Run:
-    """Where a run of EM stopped.
-
-    `status` is "ok", "singular" or "collapsed". `certainty` is Σ weight · log(highest probability), and
-    `sizes` counts the distinct rows that have each label.
-    """
-
-    loglik: float
-    certainty: float
-    status: str
-    sums: Floats
-    coefficients: Floats
-    labels: Ints
-    sizes: Ints
-    parameters: Any
-
-    @property
-    def merit(self) -> tuple[bool, float]:
-        return self.status == "ok", self.loglik
+class Thinned(NamedTuple):
+    rows: Ints
+    weights: Floats
 
 
-def finished_run(design: Design, progress: Progress, loglik: float, parameters: Any, count: int) -> Run:
-    """The outcome of EM on a design of `count` rows. A component that labels no row has collapsed."""
-    sums, coefficients, shares = progress[:3]
-    if not np.isfinite(loglik):
-        nothing = np.empty(0, np.int64)
-        return Run(-np.inf, -np.inf, "singular", sums, coefficients, nothing, nothing, parameters)
-    labels = np.empty(count, np.int64)
-    certainty = likeliest(shares, design.weights, labels)
-    sizes = np.bincount(labels, minlength=len(sums))
-    status, compact = "ok" if sizes.all() else "collapsed", labels.astype(np.min_scalar_type(len(sums)))
-    return Run(loglik, certainty, status, sums, coefficients, compact, sizes, parameters)
-
-
-def thinned(weights: Floats) -> tuple[Ints, Floats] | None:
+def thinned(weights: Floats) -> Thinned | None:
     """Evenly spaced rows of a large table and the weights that they stand for, on which to try starts."""
     if len(weights) <= 2 * SEARCH_ROWS:
         return None
     reached = np.cumsum(weights)
     step = reached[-1] / SEARCH_ROWS
     rows, hits = np.unique(np.searchsorted(reached, (np.arange(SEARCH_ROWS) + 0.5) * step), return_counts=True)
-    return (rows, hits * step) if len(rows) > SEARCH_ROWS // 4 else None
+    return Thinned(rows, hits * step) if len(rows) > SEARCH_ROWS // 4 else None
 
 
 def rounds_of(starts: int, early_ends: Sequence[int]) -> list[range]:
@@ -100,13 +69,7 @@ def rows_to_fit(x: Floats, ks: Sequence[int], weights: Floats, starts: int | Non
     return rows, totals
 
 
-def require_memory(numbers: int, what: str, remedy: str) -> None:
-    """Refuse to hold `numbers` doubles in over half the memory. Small jobs do not pay to look it up."""
-    if 8 * numbers > 2**28 and 8 * numbers > available_memory() / 2:
-        raise InputError(f"{what} would need {8 * numbers / 1e9:,.0f} GB of memory. {remedy}")
-
-
-def scores(run: Run, parameters: int, weights: Floats) -> dict[str, Any]:
+def scores(run: Run, parameters: int, weights: Floats) -> Scores:
     """Larger is better. The number of rows is the sum of the weights."""
     bic = float(2 * run.loglik - parameters * np.log(weights.sum()))
     return {"bic": bic, "icl": bic + 2 * run.certainty, "loglik": float(run.loglik), "parameters": parameters}

@@ -16,7 +16,8 @@ def principal_axes(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
     scaled = x * np.sqrt(weights / weights.sum())[:, None]
     if x.shape[1] <= len(x):
         variances, vectors = np.linalg.eigh(scaled.T @ scaled)
-        variances, axes = np.maximum(variances[::-1], 0), vectors.T[::-1]
+        variances = np.maximum(variances[::-1], 0)
+        axes = vectors.T[::-1]
     else:
         _, spreads, axes = np.linalg.svd(scaled, full_matrices=False)
         variances = spreads**2
@@ -61,7 +62,9 @@ def unit_neighbours(shape: tuple[int, int], grid: str) -> Ints:
         down = np.array([0, 0, -1, -1, 1, 1])
         across = np.array([-1, 1, -1, 0, -1, 0]) + (row % 2) * np.abs(down)
     else:
-        down, across = np.array([0, 0, -1, 1]), np.array([-1, 1, 0, 0])
-    row, column = row + down, column + across
+        down = np.array([0, 0, -1, 1])
+        across = np.array([-1, 1, 0, 0])
+    row = row + down
+    column = column + across
     inside = (row >= 0) & (row < shape[0]) & (column >= 0) & (column < shape[1])
     return np.where(inside, row * shape[1] + column, -1)

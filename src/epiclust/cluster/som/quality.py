@@ -48,15 +48,15 @@ def _mark_folds(x: Floats, codebook: Floats, neighbours: Ints, units: Ints, seco
 
 
 def describe_som(som: Som, x: Floats, weights: Floats) -> SomQuality:
-    x, codebook = plain(x), plain(som.codebook)
+    x = plain(x)
+    codebook = plain(som.codebook)
     units, first, second = two_nearest(x, codebook)
-    hits, error = (
-        np.bincount(units, minlength=len(codebook)),
-        float(np.average(np.sqrt(first), weights=weights)),
-    )
+    hits = np.bincount(units, minlength=len(codebook))
+    error = float(np.average(np.sqrt(first), weights=weights))
     if len(codebook) == 1:
         return SomQuality(units, np.zeros(1), hits, error, 0.0, 1)
-    neighbours, folded = unit_neighbours(som.shape, som.grid), np.empty(len(x))
+    neighbours = unit_neighbours(som.shape, som.grid)
+    folded = np.empty(len(x))
     _mark_folds(x, codebook, neighbours, units, second, folded)
     gaps = np.where(neighbours >= 0, np.linalg.norm(codebook[neighbours] - codebook[:, None], axis=2), np.nan)
     u_matrix = np.nanmedian(gaps, axis=1)

@@ -9,26 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.centres import WEIGHT
-from epiclust.cluster.kernels.lanes import (
-    STRIP,
-    WIDTH,
-    filled,
-    inner,
-    load,
-    load_strip,
-    minus,
-    multiply_add,
-    store,
-    times,
-    total,
-)
+from epiclust.cluster.centres import WEIGHT, enrol
+from epiclust.cluster.kernels import lanes
+from epiclust.cluster.kernels.lanes import STRIP, WIDTH
 from epiclust.cluster.kernels.sketch import Sketch, room_for, screen, sketched
 from epiclust.cluster.kernels.tiles import nearest_in_turn, tiled, untiled
-from epiclust.cluster.kmeans.lloyd import enrol
 from epiclust.cluster.rows import row_blocks
 from epiclust.cluster.som.grid import HEXAGONAL_SHIFT, ROW_SPACING
-from epiclust.compiled import kernel
+from epiclust.compiled import inner, kernel
 from epiclust.parallel import spread
 
 # A unit whose weight h would be below this, at about three radii from the winner, does not move.
@@ -77,8 +65,8 @@ def _weigh(lattice: Lattice, winner: int, reach: int, down: Floats, across: Floa
     row, column = winner // columns, winner % columns
     top, bottom = max(row - reach, 0), min(row + reach + 1, lattice.rows)
     first, last = top * columns // WIDTH, (bottom * columns - 1) // WIDTH
-    store(h, first * WIDTH, filled(0.0))
-    store(h, last * WIDTH, filled(0.0))
+    lanes.store(h, first * WIDTH, lanes.filled(0.0))
+    lanes.store(h, last * WIDTH, lanes.filled(0.0))
     for other in range(top, bottom):
         factor, parity = down[abs(other - row)], other % 2 - row % 2 + 1
         source, target = np.uint64(columns - column), np.uint64(other * columns)
@@ -90,14 +78,7 @@ def _weigh(lattice: Lattice, winner: int, reach: int, down: Floats, across: Floa
 
 @kernel
 def present_rows(
-    x: Floats,
-    order: Ints,
-    tiles: Floats,
-    memory: Floats,
-    lattice: Lattice,
-    radii: Floats,
-    rates: Floats,
-    gains: Floats,
+    x: Floats, order: Ints, tiles: Floats, memory: Floats, lattice: Lattice, radii: Floats, rates: Floats, gains: Floats
 ) -> None:
     """Move the units towards each row of `order` in turn, with a radius and a rate for each stage.
 
@@ -113,26 +94,27 @@ def present_rows(
             reach = _tabulate(lattice, radii[stage], down, across)
         first, stop = _weigh(lattice, nearest_in_turn(tiles, x, order, turn), reach, down, across, neighbourhood)
         for unit in range(first * WIDTH, stop * WIDTH, STRIP):
-            h = load_strip(neighbourhood, unit)
-            if total(h) == 0:
+            h = lanes.load_strip(neighbourhood, unit)
+            if lanes.total(h) == 0:
                 continue
-            step, start = times(h, rates[stage]), unit // WIDTH * features * WIDTH + unit % WIDTH
+            step, start = lanes.times(h, rates[stage]), unit // WIDTH * features * WIDTH + unit % WIDTH
             if not len(gains):
                 for j in range(features):
-                    units = load_strip(tiles, start + j * WIDTH)
-                    store(tiles, start + j * WIDTH, multiply_add(step, minus(x[row, j], units), units))
+                    units = lanes.load_strip(tiles, start + j * WIDTH)
+                    error = lanes.minus(x[row, j], units)
+                    lanes.store(tiles, start + j * WIDTH, lanes.multiply_add(step, error, units))
                 continue
             for j in range(features):
                 at = start + j * WIDTH
-                units, last = load_strip(tiles, at), load_strip(memory, at)
-                summed = load_strip(memory, tiles.size + at)
-                error = minus(x[row, j], units)
-                change = minus(error, last)
-                summed = multiply_add(h, multiply_add(-LEAK, summed, error), summed)
-                push = multiply_add(integral, summed, multiply_add(derivative, change, error))
-                store(tiles, at, multiply_add(step, push, units))
-                store(memory, at, multiply_add(h, change, last))
-                store(memory, tiles.size + at, summed)
+                units, last = lanes.load_strip(tiles, at), lanes.load_strip(memory, at)
+                summed = lanes.load_strip(memory, tiles.size + at)
+                error = lanes.minus(x[row, j], units)
+                change = lanes.minus(error, last)
+                summed = lanes.multiply_add(h, lanes.multiply_add(-LEAK, summed, error), summed)
+                push = lanes.multiply_add(integral, summed, lanes.multiply_add(derivative, change, error))
+                lanes.store(tiles, at, lanes.multiply_add(step, push, units))
+                lanes.store(memory, at, lanes.multiply_add(h, change, last))
+                lanes.store(memory, tiles.size + at, summed)
 
 
 @kernel
@@ -144,10 +126,10 @@ def _smooth(sums: Floats, lattice: Lattice, radius: float, tiles: Floats) -> Non
     for unit in range(len(sums)):
         first, stop = _weigh(lattice, unit, reach, down, across, neighbourhood)
         for tile in range(first, stop):
-            h = load(neighbourhood, tile * WIDTH)
+            h = lanes.load(neighbourhood, tile * WIDTH)
             for j in range(columns):
                 at = (tile * columns + j) * WIDTH
-                store(tiles, at, multiply_add(h, sums[unit, j], load(tiles, at)))
+                lanes.store(tiles, at, lanes.multiply_add(h, sums[unit, j], lanes.load(tiles, at)))
 
 
 def train_in_batches(x: Floats, weights: Floats, codebook: Floats, lattice: Lattice, radii: Floats) -> Floats:

@@ -46,6 +46,7 @@ def train_som(
     x: Floats,
     weights: Floats,
     seed: int,
+    *,
     shape: Sequence[int] | None = None,
     grid: str = "hexagonal",
     rule: str = "mil",
@@ -66,44 +67,33 @@ def train_som(
     x -= mean
     variances, axes = principal_axes(x, weights)
     size = default_shape(len(x), variances, grid) if shape is None else _checked_shape(shape, x.shape[1])
-    codebook, lattice = linear_start(size, variances, axes), Lattice.of(size, grid)
+    codebook = linear_start(size, variances, axes)
+    lattice = Lattice.of(size, grid)
     if rule == "batch":
         count = epochs or _BATCH_EPOCHS
         radii = _radii(size, final_radius, np.arange(1, count + 1) / count)
-        codebook = train_in_batches(x, weights, codebook, lattice, radii)
-    else:
-        pid = np.array(gains if rule == "mil" else (), dtype=np.float64)
-        codebook = _train_online(x, weights, seed, codebook, lattice, epochs, pid, final_radius)
+        return Som(train_in_batches(x, weights, codebook, lattice, radii) + mean + origin, size, grid)
+
+    pid = np.array(gains if rule == "mil" else (), dtype=np.float64)
+    length = pass_length(weights)
+    stream = streams(1, seed)[0]
+    steps = (epochs or ceil(_STEPS_FOR_UNIT * len(codebook) / length)) * length
+    tiles = aligned(tiled(codebook))
+    memory = aligned(np.zeros((2, *tiles.shape)))
+    for done in range(0, steps, length):
+        progress = (done + np.arange(0, length, STEPS_IN_STAGE)) / steps
+        radii = _radii(size, final_radius, progress)
+        rates = np.interp(progress, _PHASES, _RATES)
+        present_rows(x, shuffled_pass(weights, length, stream), tiles, memory, lattice, radii, rates, pid)
+    codebook = untiled(tiles, len(codebook))
+    if not np.abs(codebook).max() <= 10 * max(x.max(), -x.min()):
+        raise InputError(f"The map is unstable with gains of {listing(pid)}. Lower them.")
     return Som(codebook + mean + origin, size, grid)
 
 
 def _radii(shape: tuple[int, int], final: float, progress: Floats) -> Floats:
     first = max(1, ceil(max(shape) / 8))
     return np.interp(progress, _PHASES, np.maximum([first, max(1, first / 4), 0], final))
-
-
-def _train_online(
-    x: Floats,
-    weights: Floats,
-    seed: int,
-    codebook: Floats,
-    lattice: Lattice,
-    epochs: int | None,
-    gains: Floats,
-    final_radius: float,
-) -> Floats:
-    length, stream = pass_length(weights), streams(1, seed)[0]
-    steps = epochs * length if epochs else ceil(_STEPS_FOR_UNIT * len(codebook) / length) * length
-    tiles = aligned(tiled(codebook))
-    memory = aligned(np.zeros((2, *tiles.shape)))
-    for done in range(0, steps, length):
-        progress = (done + np.arange(0, length, STEPS_IN_STAGE)) / steps
-        radii, rates = _radii(lattice[:2], final_radius, progress), np.interp(progress, _PHASES, _RATES)
-        present_rows(x, shuffled_pass(weights, length, stream), tiles, memory, lattice, radii, rates, gains)
-    codebook = untiled(tiles, len(codebook))
-    if not np.abs(codebook).max() <= 10 * max(x.max(), -x.min()):
-        raise InputError(f"The map is unstable with gains of {listing(gains)}. Lower them.")
-    return codebook
 
 
 def _check_options(grid: str, rule: str, epochs: int | None, gains: Sequence[float], final_radius: float) -> None:
@@ -122,7 +112,8 @@ def _check_options(grid: str, rule: str, epochs: int | None, gains: Sequence[flo
 def _checked_shape(shape: Sequence[int], features: int) -> tuple[int, int]:
     if np.shape(shape) != (2,) or any(side < 1 or side != int(side) for side in shape):
         raise InputError("A map's `shape` must be two whole numbers above zero: its rows and its columns.")
-    rows, columns = int(shape[0]), int(shape[1])
+    rows = int(shape[0])
+    columns = int(shape[1])
     if rows * columns * features * 8 * _COPIES_OF_CODEBOOK > available_memory():
         raise InputError(f"A map of {rows:,} × {columns:,} units does not fit in memory. Use a smaller shape.")
     return rows, columns

@@ -80,9 +80,11 @@ def _merge_closest(distances: Floats, alpha: float, alive: Ints, born: Ints, mer
 
 def flexible_merges(x: Floats, beta: float) -> Floats:
     """(n − 1) × 3: a row of each of the two clusters merged, and the height, from the lowest up."""
-    n, x = len(x), plain(x)
+    n = len(x)
+    x = plain(x)
     tiles = tiled(x)
-    distances, merges = np.empty((n, len(tiles) * WIDTH + _STAGGER)), np.empty((n - 1, 3))
+    distances = np.empty((n, len(tiles) * WIDTH + _STAGGER))
+    merges = np.empty((n - 1, 3))
     spread(partial(_fill_distances, x, tiles, distances), range(0, n, PIECE_ROWS))
     _merge_closest(distances, (1 - beta) / 2, np.arange(n), np.zeros(n, dtype=np.int64), merges)
     return merges

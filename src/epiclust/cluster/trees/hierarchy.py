@@ -25,6 +25,7 @@ def fit(
     ks: Sequence[int],
     weights: Floats,
     seed: int,
+    *,
     linkage: str = "ward",
     beta: float = -0.25,
     threshold: float | None = None,
@@ -52,7 +53,7 @@ def fit(
         raise InputError(f"k = {max(ks)} is more than the {most:,} distinct rows (n_samples={len(x)}). Lower k.")
 
     if neighbours is None:
-        merges = _free_merges(x, weights, place, order, linkage, beta)
+        merges = _free_merges(x, weights, place, order, linkage=linkage, beta=beta)
     else:
         merges = _in_rows(region_merges(x[order], weights[order], np.argsort(order)[neighbours]), order)
     tree = np.empty((len(merges), 4))
@@ -79,7 +80,7 @@ def _check_options(linkage: str, beta: float, neighbours: Ints | None, n: int) -
         raise InputError(f"The neighbours name rows outside the {n:,} given. Build them from the same rows.")
 
 
-def _free_merges(x: Floats, weights: Floats, place: Ints, order: Ints, linkage: str, beta: float) -> Floats:
+def _free_merges(x: Floats, weights: Floats, place: Ints, order: Ints, *, linkage: str, beta: float) -> Floats:
     """Merges without a constraint. Rows that the linkage need not see join another at height zero."""
     leaves = order[weights[order] > 0]
     weightless = order[weights[order] == 0]
@@ -89,17 +90,20 @@ def _free_merges(x: Floats, weights: Floats, place: Ints, order: Ints, linkage: 
     if linkage == "ward":
         group = np.cumsum(first) - 1
         joined = np.column_stack([leaves[first][group], leaves])[~first]
-        mass, leaves = np.bincount(group, weights[leaves]), leaves[first]
+        mass = np.bincount(group, weights[leaves])
+        leaves = leaves[first]
         merges = ward_merges(x[leaves], mass.astype(np.float64))
     else:
-        joined, merges = np.empty((0, 2)), flexible_merges(x[leaves], beta)
+        joined = np.empty((0, 2))
+        merges = flexible_merges(x[leaves], beta)
     if len(weightless):
         from scipy.spatial import KDTree
 
         hosts = leaves[KDTree(x[leaves]).query(x[weightless])[1]]
         joined = np.vstack([joined, np.column_stack([hosts, weightless])])
     every = np.zeros((len(x) - 1, 3))
-    every[: len(joined), :2], every[len(joined) :] = joined, _in_rows(merges, leaves)
+    every[: len(joined), :2] = joined
+    every[len(joined) :] = _in_rows(merges, leaves)
     return every
 
 
@@ -135,7 +139,8 @@ def _cut(tree: Floats, k: int, order: Ints, counts: Floats, min_size: int) -> In
     n = len(order)
     top = np.arange(2 * n - k)
     _find_tops(tree[: n - k], top)
-    number, large = np.full(len(top), RESIDUAL), np.bincount(top[:n], counts) >= min_size
+    number = np.full(len(top), RESIDUAL)
+    large = np.bincount(top[:n], counts) >= min_size
     if not _number_in_order(top[order[counts[order] > 0]], large, number):
         raise InputError(
             f"None of the {k:,} clusters has {min_size} rows. Ask for fewer clusters, or lower `min_size`."

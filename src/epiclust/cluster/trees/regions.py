@@ -14,7 +14,8 @@ def region_merges(x: Floats, weights: Floats, pairs: Ints) -> Floats:
     A merge can make neighbours of two similar regions, so heights may fall as well as rise.
     """
     n = len(x)
-    centres, mass = np.vstack([x - x[0], np.empty_like(x)]), np.r_[weights, np.empty(n)]
+    centres = np.vstack([x - x[0], np.empty_like(x)])
+    mass = np.r_[weights, np.empty(n)]
     row_of = list(range(n))
 
     def costs(a: Ints | int, b: Ints) -> list[float]:

@@ -10,25 +10,11 @@ from functools import partial
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.kernels.lanes import (
-    WIDTH,
-    divided,
-    filled,
-    if_less,
-    inner,
-    lane_numbers,
-    load,
-    lowest,
-    lowest_bit,
-    minus,
-    not_above,
-    plus,
-    tile_squares,
-    times,
-)
+from epiclust.cluster.kernels import lanes
+from epiclust.cluster.kernels.lanes import WIDTH
 from epiclust.cluster.kernels.tiles import FAR_AWAY, tiled
 from epiclust.cluster.rows import plain
-from epiclust.compiled import kernel
+from epiclust.compiled import inner, kernel
 from epiclust.parallel import spread
 
 LEAST_PIECE = 32  # queries that share each tile while it is in the cache
@@ -52,16 +38,17 @@ def _find_nearest(centres: Floats, tiles: Floats, inverse: Floats, nearest: Ints
         costs[query] = np.inf
     for start in range(0, len(centres), WIDTH):
         for query in queries:
-            squares = tile_squares(tiles, start // WIDTH, centres, np.uint64(query))
-            inverses = plus(load(inverse, start), inverse[query])
+            squares = lanes.tile_squares(tiles, start // WIDTH, centres, np.uint64(query))
+            inverses = lanes.plus(lanes.load(inverse, start), inverse[query])
             # Most tiles hold nothing better, and this test of that needs no division.
-            if not not_above(squares, times(inverses, costs[query] * (1 + 1e-15))):
+            if not lanes.not_above(squares, lanes.times(inverses, costs[query] * (1 + 1e-15))):
                 continue
-            from_self = minus(lane_numbers(), query - start)
-            offers = if_less(times(from_self, from_self), 1.0, np.inf, divided(squares, inverses))
-            least = lowest(offers)
+            from_self = lanes.minus(lanes.lane_numbers(), query - start)
+            offers = lanes.if_less(lanes.times(from_self, from_self), 1.0, np.inf, lanes.divided(squares, inverses))
+            least = lanes.lowest(offers)
             if least < costs[query]:
-                costs[query], nearest[query] = least, start + lowest_bit(not_above(offers, filled(least)))
+                costs[query] = least
+                nearest[query] = start + lanes.lowest_bit(lanes.not_above(offers, lanes.filled(least)))
 
 
 @kernel
@@ -140,11 +127,14 @@ def _run_rounds(
 
 def ward_merges(x: Floats, weights: Floats) -> Floats:
     """(n − 1) × 3: a row of each of the two clusters merged, and the height, from the lowest up."""
-    count, centres = len(x), plain(x - x[0])
+    count = len(x)
+    centres = plain(x - x[0])
     tiles = tiled(centres)
     facts = np.zeros((5, len(tiles) * WIDTH))
     facts[: ROW + 1, :count] = weights, 1 / weights, np.arange(count)
-    nearest, queries, merges = np.full(count, UNKNOWN), np.arange(count), np.empty((count - 1, 3))
+    nearest = np.full(count, UNKNOWN)
+    queries = np.arange(count)
+    merges = np.empty((count - 1, 3))
     while True:
         count, size = _run_rounds(centres, tiles, facts, nearest, count, merges, queries)
         if count == 1:
