@@ -28,8 +28,9 @@ from epiclust.plan.rules import (
 from epiclust.plan.store import RESULTS, VERSION, linked_version
 from epiclust.plan.workflow import Plan
 
-# What has been imported lives as long as the run, and searching it for garbage would slow the planning.
+# Nearly all that planning makes lasts as long as the run, and searching it for garbage would only slow it.
 gc.freeze()
+gc.set_threshold(100_000)
 
 STARTED = time.time()
 # Half of the usual `--cores 8`, so that one job can import and read while another computes.
@@ -72,9 +73,10 @@ RAW_FILES = sorted({path for job in PLAN.jobs.values() for path in filter(declar
 @cache
 def orders():
     """Only once all the Snakefiles have been read is it known whether another workflow makes a raw file."""
+    others = [output for other in workflow.rules if other.shellcmd != RUN for output in other.output]
 
     def is_made(path):
-        return any(rule.is_producer(str(path)) for rule in workflow.rules)
+        return any(output.match(str(path)) for output in others)
 
     final = make_orders(is_made) if any(map(is_made, PLAN.finder.sought)) else FIRST_ORDERS
     if is_running() and workflow.is_main_process and (listed := os.environ.get("EPICLUST_LIST_RESULTS")):
@@ -156,25 +158,37 @@ def stage_order(wildcards, input):
     job = job_of(wildcards)
     if undeclared := {source.output for source in job.inputs.values()}.difference(input):
         raise ValueError(f"Add these to the `input` of {job.stage} in workflow/rules: {undeclared}")
-    return issued(orders().stage(job))
+    return Issued(lambda: orders().stage(job))
 
 
 def download_order(wildcards, output):
-    return issued(orders().download(wildcards.key))
+    return Issued(lambda: orders().download(wildcards.key))
 
 
 def publish_order(wildcards, output):
-    return issued(orders().publish(wildcards.name))
+    return Issued(lambda: orders().publish(wildcards.name))
 
 
 def index_order(wildcards, output):
-    return issued(orders().index())
+    return Issued(lambda: orders().index())
 
 
-def issued(order):
-    if is_running():
-        order.instructions.write(order.path)
-    return order
+class Issued:
+    """An order that is worked out and written only for a job that runs. Snakemake asks for every job's parameters."""
+
+    def __init__(self, make_order):
+        self.make_order = cache(make_order)
+
+    @property
+    def message(self):
+        return self.make_order().message
+
+    @property
+    def path(self):
+        order = self.make_order()
+        if is_running():
+            order.instructions.write(order.path)
+        return order.path
 
 
 def scaled(base, per_megabyte):
@@ -203,5 +217,5 @@ envvars:
 
 
 wildcard_constraints:
-    dataset=one_of({job.dataset for job in PLAN.jobs.values()}),
+    dataset="[^/]+",
     job=VERSION,

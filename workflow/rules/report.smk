@@ -177,6 +177,7 @@ rule link:
     log:
         "logs/{dataset}/{stage}/{label}.epiclust_link.log",
     wildcard_constraints:
+        dataset=one_of({job.dataset for job in PLAN.jobs.values()}),
         stage="[^/]+",
         label=f"(?!{VERSION}$)[^/]+",
     localrule: True

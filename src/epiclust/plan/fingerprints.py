@@ -64,9 +64,10 @@ def remembered_sha256(path: Path, memory: Path, remember: bool = True) -> str:
 @cache
 def _source_file(module: str) -> Path | None:
     top, *rest = module.split(".")
+    if top != "epiclust":
+        return None
     place = PACKAGE.joinpath(*rest)
-    candidates = (place / "__init__.py", place.with_suffix(".py")) if top == "epiclust" else ()
-    return next((path for path in candidates if path.is_file()), None)
+    return next(filter(Path.is_file, (place / "__init__.py", place.with_suffix(".py"))), None)
 
 
 def _imported_names(node: ast.AST, package: str) -> Iterator[str]:
