@@ -6,7 +6,7 @@ import pyreadstat
 import pytest
 import shapely
 import yaml
-from support import cleaned, three_groups, write_squares
+from support import NO_EVIDENCE, cleaned, results_of, three_groups, write_squares
 
 from epiclust.cli import main
 from epiclust.report.geopackage import write_shapes
@@ -240,3 +240,84 @@ def test_eleven_nhanes_files(data_dir):
     assert dataset["survey"]["weight"] == "WTSAF2YR"
     assert initialised(files["DEMO"], files["DR1TOT"])["survey"]["weight"] == "WTDRD1"
     assert initialised(files["DEMO"])["survey"]["weight"] == "WTINT2YR"
+
+
+def by_year(years=(2018, 2019, 2020)):
+    rng = np.random.default_rng(2)
+    return pd.concat(counties().assign(year=year, deaths=rng.integers(0, 40, 60)) for year in years)
+
+
+def test_counts_by_year_and_sex_are_added_up_once(tmp_path):
+    sexes = pd.concat([by_year().assign(sex="F"), by_year().assign(sex="M", deaths=lambda rows: rows["deaths"] // 2)])
+    totals = sexes.groupby(["fips", "year"], as_index=False)[["deaths", "population"]].sum()
+    dataset = of_table(pd.concat([sexes, totals.assign(sex="Persons")]))
+    sums = totals.groupby("fips").sum()
+    (rate,) = dataset["rates"].values()
+    assert (dataset["id"], dataset["rows"]) == ("fips", "places")
+    found = cleaned(tmp_path, dataset | {"features": [rate["events"], rate["population"]]})[0]
+    assert found[rate["events"]].to_dict() == sums["deaths"].to_dict()
+
+
+def test_measurements_by_year_take_the_latest(tmp_path):
+    table = by_year().rename(columns={"deaths": "a", "population": "b"})
+    found = cleaned(tmp_path, of_table(table))[0]
+    assert found["a"].tolist() == table.query("year == 2020")["a"].tolist()
+
+
+def test_measures_in_rows_become_columns(tmp_path):
+    wide = three_groups().rename(columns={"id": "LocationID"}).drop(columns="group")
+    long = wide.melt("LocationID", var_name="MeasureId", value_name="Data_Value").assign(Type="Crude")
+    other = long.assign(Type="Age-adjusted", Data_Value=long["Data_Value"] + 1)
+    found = cleaned(tmp_path, of_table(pd.concat([long, other])))[0]
+    np.testing.assert_allclose(found[["value_a", "value_b", "value_c"]], wide[["a", "b", "c"]])
+
+
+def test_a_persons_visits_and_items_become_one_row(tmp_path):
+    people = three_groups().rename(columns={"id": "patient_id"})
+    foods = pd.concat(people[["patient_id"]].assign(kcal=people[name], food=range(100, 190)) for name in "ab")
+    foods.to_csv("foods.csv", index=False)
+    dataset = of_table(pd.concat([people.assign(visit=2, c=0), people.assign(visit=1)]), "foods.csv")
+    found = cleaned(tmp_path, dataset)[0]
+    assert (dataset["rows"], dataset["features"]) == ("people", ["a", "b", "c", "group", "kcal_sum"])
+    np.testing.assert_allclose(found[["c", "kcal_sum"]], np.column_stack([people["c"], people["a"] + people["b"]]))
+
+
+def test_a_list_of_cases_is_no_table_of_areas():
+    rng = np.random.default_rng(0)
+    cases = three_groups().drop(columns="id").assign(county=rng.integers(1, 20, 90), year=rng.integers(2018, 2021, 90))
+    dataset = of_table(cases)
+    assert (dataset["path"], dataset["rows"]) == ("t.csv", "people")
+
+
+def test_a_doubtful_total_is_left_out(tmp_path):
+    table = counties()[["fips"]].assign(rate=np.linspace(3, 9, 60))
+    table.loc[60] = "State total", 6.2
+    assert len(cleaned(tmp_path, of_table(table))[0]) == 60
+
+
+def test_areas_around_patients_are_a_boundary():
+    write_squares(Path("s.gpkg"), range(90))
+    dataset = of_table(three_groups().assign(lon=np.linspace(-87.7, -87.6, 90), lat=41.85), "s.gpkg")
+    assert (dataset["rows"], dataset["layers"]) == ("people", {"s": {"path": "s.gpkg", "kind": "boundary"}})
+
+
+def test_a_map_of_a_few_of_the_rows_narrows_the_study(tmp_path):
+    write_squares(Path("s.gpkg"), three_groups()["id"][:30])
+    assert len(cleaned(tmp_path, of_table(three_groups(), "s.gpkg"))[0]) == 30
+
+
+def test_new_yorks_blood_lead_goes_from_init_to_a_map(tmp_path, data_dir):
+    path = data_dir / "new_york/blood_lead_by_zip.csv.gz"
+    dataset = initialised(path)
+    assert (dataset["id"], dataset["rows"], dataset["geometry"]) == ("Zip", "places", {"point": "Zip Code Location"})
+
+    published = pd.read_csv(path, dtype={"Zip": str}, thousands=",").rename(columns=str.strip)
+    # A blank is from 1 to 5, and no more than those tested.
+    middle = (1 + published["Tests"].clip(upper=5)) / 2
+    sums = published.assign(high=published["Total Elevated Blood Levels"].fillna(middle)).groupby("Zip")
+    expected = (1000 * sums["high"].sum() / sums["Tests"].sum())[sums["Tests"].sum() >= 50]
+    rates = cleaned(tmp_path, dataset)[0].iloc[:, 0]
+    assert rates.to_dict() == pytest.approx(expected.to_dict())
+
+    results = results_of(tmp_path, dataset | {"evidence": NO_EVIDENCE})
+    assert all((results / f"figures/{name}.png").exists() for name in ("main.map_clusters", "map_smoothed_rates"))

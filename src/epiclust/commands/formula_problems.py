@@ -44,6 +44,12 @@ class _Forgiving:
     def numbers(self, name: str) -> Floats:
         return self._tried(lambda: self.columns.numbers(name), self.gaps)
 
+    def spelled(self, name: str) -> pd.Series:
+        return self._tried(lambda: self.columns.spelled(name), pd.Series(self.gaps, dtype="str"))
+
+    def matching(self, values: pd.Series, code: object) -> np.ndarray:
+        return self.columns.matching(values, code)
+
     def measure(self, function: str, *layer: str) -> Floats:
         return self._tried(lambda: self.columns.measure(function, *layer), self.gaps)
 

@@ -17,6 +17,7 @@ from epiclust.prepare.codebook import Entry
 from epiclust.prepare.joins import Joined
 from epiclust.table import SHAPES
 
+COORDINATES = "Coordinates"
 _MOST_CODES = 10
 _MOST_CATEGORIES = 12
 _LEAST_PHONE_NUMBER = 10**8
@@ -26,6 +27,7 @@ _TELLING_WORDS = {
         r"se|moe|std ?err|standard error|margin( of error)?|ci|[lu]c[li]|confidence|(lower|upper) (limit|bound)|"
         r"hd 02"
     ),
+    "Codes of places": r"fips|zip ?code|geo ?id|^name \d+$|comm?area",
     "Phone and personal numbers": PHONE,
     "Coordinates and the sizes of shapes": (
         r"lat|lon|lng|latitude|longitude|easting|northing|^[xy] ?(k?m|shift|utm|coord\w*)$|"
@@ -34,9 +36,9 @@ _TELLING_WORDS = {
     "The survey's design": r"psu|strat(a|um)|sdmv\w+|sdj|wt(mec|int|dr|[im]rep|s)\w*|sample weight|replicate",
     "About the interview or the file": (
         r"interview\w*|interpreter|proxy|comment|flag|footnote|imputed|redac\w*|data release|respondent|"
-        r"(component|recall|exam\w*|pressure|completion|questionnaire) status|(time|duration) in seconds|time period|"
-        r"food fast|cuff|arm selected|inflation|enhancement|unit of measure|day of the week|days of intake|"
-        r"past 30 minutes|ref person|reference person|progress|finished|complete$|unnamed|"
+        r"(component|recall|exam\w*|pressure|completion|questionnaire) status|(time|duration) (in )?sec(ond)?s|"
+        r"mec exam|food fast|cuff|arm selected|inflation|enhancement|unit of measure|day of the week|days of intake|"
+        r"time period|past 30 minutes|ref person|reference person|progress|finished|complete$|unnamed|"
         r"sdd\w+|ridstatr|ridexmon|[afms]ia(lang|proxy|intrp)|dmdh[rs]\w+|ffq miss"
     ),
     "Repeat readings": r"[2-9] (nd|rd|th) (rdg|reading)",
@@ -72,7 +74,7 @@ class Column:
 
 def columns_of(joined: Joined) -> dict[str, Column]:
     frame = joined.frame.drop(columns=SHAPES, errors="ignore")
-    located = dict.fromkeys([*point_columns(frame), *plane_columns(frame).values()], "Coordinates")
+    located = dict.fromkeys([*point_columns(frame), *plane_columns(frame).values()], COORDINATES)
     # The Census pairs an estimate, B01001_001E, with its margin, B01001_001M.
     margins = {name: "Margins of error" for name in frame if name.endswith("M") and f"{name[:-1]}E" in frame}
     codes = dict.fromkeys(_codes_of_names(frame), "Ids and codes")

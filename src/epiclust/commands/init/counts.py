@@ -31,7 +31,8 @@ def fractions_in(columns: Mapping[str, Column]) -> list[Fraction]:
     """Each count over the denominator that a published rate proves, or else over the one that the names suggest."""
     counts = [column for column in columns.values() if column.is_count]
     populations = [column for column in counts if _is_population(column)]
-    others = [column for column in columns.values() if column.kind == "measurement" and not is_whole(column.values)]
+    measured = [column for column in columns.values() if column.kind == "measurement"]
+    others = [column for column in measured if not (column.is_count and is_whole(column.values))]
     found, shares, unexplained = [], [], 0
     for count in counts:
         wholes = [whole for whole in populations if whole is not count and _lies_within(count, whole)]

@@ -69,6 +69,8 @@ def _table_settings(source: Source, first: Source) -> dict[str, Setting]:
     settings: dict[str, Setting] = dict(source.location)
     if source.key and source.key != first.key:
         settings["id"] = source.key
+    if source.may_have_totals:
+        settings["totals"] = "drop"
     return settings | (source.reshaping.settings if source.reshaping else {})
 
 
@@ -79,7 +81,8 @@ def _table_lines(tables: Sequence[Source]) -> list[str]:
     for source in tables:
         settings = _table_settings(source, tables[0])
         if not source.reshaping:
-            lines.append(f"- {flow(settings)}")
+            doubt = "guess: some rows may be totals of others; if all are real, say `keep`"
+            lines.append(remarked(f"- {flow(settings)}", doubt if "totals" in settings else ""))
             continue
         lines.append("- " + setting("path", settings.pop("path"), source.reshaping.guess))
         lines += indented(setting(key, value) for key, value in settings.items() if key != "summarise")
@@ -127,7 +130,8 @@ def _choice(usable: Sequence[Column], joined: Joined) -> Choice:
     if not candidates:
         reasons = _grouped({column.name: column.reason for column in usable})
         found = "".join(f"\n  {reason}: {', '.join(names[:8])}" for reason, names in reasons.items())
-        raise InputError(f"'{next(iter(joined.origin.values()))}' has no column to cluster on.{found}")
+        remedy = " If it has no header, write a config by hand, with the file's `columns`."
+        raise InputError(f"'{next(iter(joined.origin.values()))}' has no column to cluster on.{found or remedy}")
     rows = len(joined.frame)
     rows_in = {
         one.file: rows - int(joined.absent[one.file].sum()) if one.file in joined.absent else rows for one in usable

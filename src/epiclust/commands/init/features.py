@@ -14,6 +14,7 @@ MOST_FEATURES = 20
 # With this many measurements, columns of a few codes would only add steps for the clusters to split on.
 _ENOUGH_MEASUREMENTS = 6
 _LEAST_FILLED = 0.75
+_LEAST_MEASURED = 0.6
 _NEARLY_FULL = 0.85
 _LEAST_COMPLETE = 0.8
 _LEAST_SUBSAMPLE = 0.2
@@ -63,7 +64,7 @@ def choose_features(candidates: Sequence[Column], rows_in: dict[str, int]) -> Ch
     # Each file was given for its measurements, though they may be a subsample's, so its best comes first.
     leaders: dict[str, Column] = {}
     for column in ranked:
-        if column.kind == "measurement" and column.values.count() >= _LEAST_FILLED * rows_in[column.file]:
+        if column.kind == "measurement" and _is_filled(column, rows_in[column.file]):
             leaders.setdefault(column.file, column)
     first = list(leaders.values()) or [max(ranked, key=lambda column: column.values.count())]
     for column in first:
@@ -77,6 +78,11 @@ def choose_features(candidates: Sequence[Column], rows_in: dict[str, int]) -> Ch
     return choice
 
 
+def _is_filled(column: Column, rows: int) -> bool:
+    """The gaps of a question are mostly skips, which select people. Those of what has a unit are mostly by design."""
+    return column.values.count() >= rows * (_LEAST_MEASURED if _UNIT.search(column.label) else _LEAST_FILLED)
+
+
 def _in_turns(candidates: Sequence[Column], rows_in: dict[str, int]) -> list[Column]:
     """Measurements with a unit, then other measurements, then codes. Within each, the files take turns."""
 
@@ -85,10 +91,14 @@ def _in_turns(candidates: Sequence[Column], rows_in: dict[str, int]) -> list[Col
             return 2
         return 0 if _UNIT.search(column.label) else 1
 
+    def is_patchy(column: Column) -> bool:
+        least = _LEAST_COMPLETE if tier(column) == 0 else _NEARLY_FULL
+        return column.values.count() < least * rows_in[column.file]
+
     seen: Counter[tuple[str, int]] = Counter()
     turns = {}
     # Columns that would exclude many of their file's rows wait for the fuller ones.
-    for column in sorted(candidates, key=lambda one: one.values.count() < _NEARLY_FULL * rows_in[one.file]):
+    for column in sorted(candidates, key=is_patchy):
         seen[column.file, tier(column)] += 1
         turns[column.name] = (tier(column), seen[column.file, tier(column)])
     return sorted(candidates, key=lambda column: turns[column.name])

@@ -36,11 +36,12 @@ def unique_ids(frame: pd.DataFrame) -> list[str]:
 
 
 def repeated_ids(frame: pd.DataFrame) -> list[str]:
-    """Columns that name a person or an area in several rows, the finest first."""
+    """Columns that name a person or an area in several rows, and not a group of those. The likeliest is first."""
     named = [name for name in _candidates(frame) if is_called(name, f"{PERSON}|id") or names_an_area(name)]
     sizes = {name: frame[name].nunique() for name in named}
     repeated = [name for name in named if _FEWEST_IDS <= sizes[name] < frame[name].count()]
-    return sorted(repeated, key=lambda name: (-sizes[name], _rank(name, frame[name])))
+    finest = max(map(sizes.__getitem__, repeated), default=0)
+    return sorted((name for name in repeated if sizes[name] > finest / 2), key=lambda name: _rank(name, frame[name]))
 
 
 def shared_ids(mine: pd.Series, theirs: pd.Series) -> int:
@@ -68,5 +69,5 @@ def _is_named_as_id(name: str) -> bool:
 
 def _rank(name: str, column: pd.Series) -> tuple[bool, ...]:
     """A person's id comes before their postcode, an area's code before its name, and both before a row number."""
-    is_spelled = column.dtype != np.float64 and not column.str.contains(r"\d").all()
+    is_spelled = column.dtype != np.float64 and not column.dropna().str.fullmatch(r"\S*\d\S*").all()
     return not is_called(name, PERSON), is_spelled, not names_an_area(name), not _is_named_as_id(name)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from epiclust.commands.init.columns import Column, columns_of
+from epiclust.commands.init.columns import COORDINATES, Column, columns_of
 from epiclust.commands.init.coordinates import degree_columns
 from epiclust.commands.init.counts import Fraction, fractions_in
 from epiclust.commands.init.keys import names_an_area
@@ -22,7 +22,8 @@ from epiclust.table import Table
 _VALUE = r"(data |obs )?value|estimate|result|val"
 _MEASURE = r"measure|indicator|variable|question|item|analyte|test|parameter"
 _ALL_LEVELS = r"all( .*)?|total|persons|overall|both( sexes)?"
-_AMOUNT = r"kcal|energy|grams?|gm|mg|mcg|amount|cost|dose|quantity|dr \d i\w+"
+_AMOUNT = r"kcal|energy|grams?|gm|mg|mcg|amount|cost|dose|quantity|dr \d i(grms|kcal|prot|carb|sugr|fibe|\wfat|chol)"
+_ITEM_CODE = r"(var|food|item|drug|line)$"
 _MOST_LEVELS = 60
 _MOST_SUMMARIES = 20
 _LEAST_DENSE = 0.3
@@ -82,6 +83,8 @@ def _dimensions(frame: pd.DataFrame, key: str, columns: Mapping[str, Column]) ->
     def could_be(name: str) -> bool:
         if is_called(name, TIME) or names_an_area(name):
             return True
+        if columns[name].reason == COORDINATES:
+            return False
         is_text = frame[name].dtype != np.float64 and columns[name].values.dtype != np.float64
         return (is_text or columns[name].kind == "category") and frame[name].nunique() <= _MOST_LEVELS
 
@@ -126,15 +129,20 @@ def _summed(frame: pd.DataFrame, key: str, fractions: list[Fraction], dimensions
 
 
 def _averaged(frame: pd.DataFrame, key: str, columns: Mapping[str, Column]) -> Reshaping:
-    used = [column for column in columns.values() if column.kind == "measurement"][:_MOST_SUMMARIES]
-    summaries: dict[str, Setting] = {}
-    for column in used:
-        is_amount = (
-            mentions(column.title, _AMOUNT) and "/" not in column.title and not mentions(column.title, "dl|l|ml")
-        )
-        statistic = "sum" if is_amount and frame.groupby(key)[column.name].nunique().max() > 1 else "mean"
-        summaries[f"{slug(column.name)}_{statistic}"] = f"{statistic}({in_formula(column.name)})"
-    return Reshaping(f"each {key} has several rows: amounts are added up, and the rest averaged", [], summaries, used)
+    """Rows with amounts are items, such as foods, whose other numbers are mostly codes. Other rows are readings."""
+
+    def is_amount(column: Column) -> bool:
+        is_concentration = "/" in column.title or mentions(column.title, "dl|l|ml|per")
+        is_varying = frame.groupby(key)[column.name].nunique().max() > 1
+        return mentions(column.title, _AMOUNT) and is_varying and not is_concentration
+
+    measured = [one for one in columns.values() if one.kind == "measurement" and not mentions(one.name, _ITEM_CODE)]
+    amounts = list(filter(is_amount, measured))
+    used, statistic = (amounts or measured)[:_MOST_SUMMARIES], "sum" if amounts else "mean"
+    summaries: dict[str, Setting] = {
+        f"{slug(column.name)}_{statistic}": f"{statistic}({in_formula(column.name)})" for column in used
+    }
+    return Reshaping(f"each {key} has several rows, of which this takes the {statistic}", [], summaries, used)
 
 
 def _narrowed(frame: pd.DataFrame, keys: list[str], dimensions: list[str]) -> list[str]:

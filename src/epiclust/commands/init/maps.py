@@ -3,6 +3,8 @@
 import pandas as pd
 
 from epiclust.commands.init.coordinates import degree_columns, dimension_of, plane_columns
+from epiclust.commands.init.keys import shared_ids
+from epiclust.commands.init.rows import divide_a_region
 from epiclust.commands.init.sources import Files, Source
 from epiclust.commands.init.vocabulary import mentions, slug
 from epiclust.commands.init.writing import Setting, block, flow, remarked, setting
@@ -16,8 +18,21 @@ def map_lines(files: Files, frame: pd.DataFrame) -> list[str]:
     lines = [setting(name, layer) for name, layer in layers.items()]
     return [
         _geometry(files, frame),
+        *_mapped_rows_only(files),
         *block("layers", lines, "these share no id with the rows, and are drawn around them"),
     ]
+
+
+def _mapped_rows_only(files: Files) -> list[str]:
+    """For a national table with one city's boundaries."""
+    first, shapes = files.tables[0], files.shapes
+    if not (shapes and shapes.key and first.key):
+        return []
+    ids = first.frame[first.key]
+    if shared_ids(ids, shapes.frame[shapes.key]) > ids.nunique() / 2:
+        return []
+    rule = {"keep": "not missing(easting())", "reason": "Outside the map"}
+    return [setting("population", rule, "most rows have no shape, so the study is of those that do")]
 
 
 def _geometry(files: Files, frame: pd.DataFrame) -> str:
@@ -38,7 +53,7 @@ def _layer(source: Source) -> dict[str, Setting]:
     dimension, name = dimension_of(source.table), source.table.file
     if dimension and mentions(name, _WATER):
         kind = "water"
-    elif dimension == 2 and mentions(name, _BOUNDARY):
+    elif dimension == 2 and (mentions(name, _BOUNDARY) or divide_a_region(source.table)):
         kind = "boundary"
     else:
         kind = "road" if dimension == 1 else "source"

@@ -6,8 +6,8 @@ import shapely
 from pyproj import CRS
 
 from epiclust.commands.init.coordinates import shapes_of
-from epiclust.commands.init.keys import is_whole, names_an_area
-from epiclust.commands.init.vocabulary import PERSON, POSTAL, is_called, mentions
+from epiclust.commands.init.keys import is_whole
+from epiclust.commands.init.vocabulary import AREA, PERSON, POSTAL, is_called, mentions
 from epiclust.table import Table
 
 _PERSONAL = r"dob|date of birth|birth ?date|(first|last|given|family) name|surname|e ?mail|parcel|apn|mrn|seqn"
@@ -40,17 +40,15 @@ def why_places(frame: pd.DataFrame, key: str | None, shapes: Table | None, has_c
     """The evidence, if there is enough. `shapes` match the rows one to one."""
     if personal_column(frame):
         return None
-    if shapes and _divide_a_region(shapes):
+    if shapes and divide_a_region(shapes):
         return "each row has one of a map's areas"
-    if not (key and names_an_area(key)):
-        return None
-    if has_counts:
+    if key and has_counts and is_called(key, f"{AREA}|{POSTAL}|area|place|town|city"):
         return f"each {key} has counts and their denominator"
-    # In a small study every patient may well have a postcode of their own.
-    return None if is_called(key, POSTAL) else f"there is one row for each {key}"
+    # A postcode is not enough, since in a small study every patient may have one of their own.
+    return f"there is one row for each {key}" if key and is_called(key, AREA) else None
 
 
-def _divide_a_region(table: Table) -> bool:
+def divide_a_region(table: Table) -> bool:
     """Areas are large, and meet without overlapping. Plots are small or apart, and buffers are apart or overlap."""
     shapes = shapes_of(table)
     shapes = shapes[shapely.get_dimensions(shapes) == 2]

@@ -13,6 +13,7 @@ from epiclust.commands.init.keys import repeated_ids, shared_ids, unique_ids
 from epiclust.commands.init.long_tables import Reshaping, reshaping_of
 from epiclust.errors import InputError
 from epiclust.read.tables import Reading, read_table
+from epiclust.read.totals import find_totals
 from epiclust.table import SHAPES, Table
 
 _LEAST_MATCHED = 0.3
@@ -46,6 +47,13 @@ class Source:
         if unique := unique_ids(self.frame):
             return dict.fromkeys(unique)
         return {key: how for key in repeated_ids(self.frame) if (how := reshaping_of(self.table, key))}
+
+    @cached_property
+    def may_have_totals(self) -> bool:
+        """Some show only once the id is known."""
+        if self.table.question or self.key is None:
+            return bool(self.table.question)
+        return bool(find_totals(self.table.frame, Reading(self.path.name, keys=[self.key])).doubtful.any())
 
     @property
     def reshaping(self) -> Reshaping | None:

@@ -13,7 +13,9 @@ PERSON = r"seqn|patient|participant|respondent|response ?id|subject|person|child
 ID = r"id|(object|row|record|study|sub|subj|pat|hh|user|uu|[fgu])id|code|key"
 TIME = r"year|yr|period|time ?period|month|week|quarter|date|wave|visit|round|cycle|event name"
 PHONE = r"(tele)?phone|fax|^mobile( no| number)?$|ssn|nhs (no|number)"
-POPULATION = r"pop(ulation)?|tests|tested|screen(ed)?|births|at risk|denominator|person years|enrolled|total"
+POPULATION = (
+    r"pop(ulation)?|tests|tested|screen(ed)?|births|at risk|denominator|person years|enrolled|people|residents|total"
+)
 EVERYONE = r"(tot(al)? )?(pop(ulation)?|households)"
 EVENTS = r"cases|deaths|events|elevated|positives?|admissions|visits|^count$|numerator|observed|num"
 RATE = r"rate|ratio|pct|perc(ent(age)?)?|per|share|prevalence|incidence|mean|median|med|average|avg|index|density"
