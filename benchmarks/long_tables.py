@@ -1,19 +1,18 @@
 """Summarising ten million rows: the ingest job against a plain pandas script, each in a process of its own.
 
-    python benchmarks/long_tables.py [--rows 10000000] [--threads 1] [--shuffled]
+    python benchmarks/long_tables.py [--rows 10000000] [--threads 2] [--shuffled]
 
 The job's time includes starting Python, every check of the file, its checksum and writing the result.
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -64,8 +63,7 @@ def prepare(rows: int, shuffled: bool) -> None:
     csv.write_csv(pa.table(columns), "foods.csv", csv.WriteOptions(quoting_style="none"))
     dataset = {"id": "id", "tables": [{"path": "foods.csv", "summarise": SUMMARIES}], "features": ["energy"]}
     (job,) = Plan({"datasets": {"d": dataset}}, [], remember=False).fittings["d"].tables.values()
-    told = {"stage": "ingest", "dataset": "d", "label": "", "roles": [], "settings": job.settings, "files": job.files}
-    Path("job.json").write_text(json.dumps(told))
+    replace(job.instructions(), output="out").write(Path("job.json"))
 
 
 def cost_of(*arguments: str) -> Cost:
@@ -90,7 +88,7 @@ def check_same() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--threads", default="1", help="the job's threads; pandas uses one")
+    parser.add_argument("--threads", default="2", help="the job's threads; pandas uses one")
     parser.add_argument("--shuffled", action="store_true", help="scatter each person's rows through the file")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
@@ -98,7 +96,7 @@ def main() -> None:
         writer = get_context("spawn").Process(target=prepare, args=(options.rows, options.shuffled))
         writer.start()
         writer.join()
-        job = ("-m", "epiclust.stages", "job.json", options.threads, "job.log", "out")
+        job = ("-m", "epiclust.stages", "job.json", options.threads, "job.log")
         runs = [(cost_of("-c", PANDAS_SCRIPT), cost_of(*job)) for _ in range(3)]
         check_same()
     theirs, ours = (min(costs, key=lambda cost: cost.seconds) for costs in zip(*runs, strict=True))

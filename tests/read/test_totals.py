@@ -77,6 +77,21 @@ def test_states_above_their_counties(tmp_path):
     assert_only(real, read(tmp_path, pd.concat(pieces), keys=["area"]))
 
 
+@pytest.mark.parametrize("name", [None, "All counties", "Whole state"])
+def test_a_group_of_one_keeps_its_row(tmp_path, name):
+    real = places(40).assign(state=np.repeat(list("ABCDE"), [9, 1, 12, 2, 16]))
+    pieces = [
+        piece for state, rows in real.groupby("state") for piece in (rows, total_of(rows, state=state, area=name))
+    ]
+    assert_only(real, read(tmp_path, pd.concat(pieces)))
+
+
+def test_a_last_row_of_gaps_is_no_footnote(tmp_path):
+    real = places(4).assign(area=["Adams", "Brown", "Clay", "St. Clair"])
+    real.loc[3, [*COUNTS, "rate"]] = np.nan
+    assert read(tmp_path, real, "\nProvisional figures\n").frame["area"].tolist() == real["area"].tolist()
+
+
 def test_a_total_of_rounded_estimates(tmp_path):
     real = places()
     total = total_of(real, area="Illinois")

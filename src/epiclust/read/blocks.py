@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, zip_longest
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from epiclust.compact import code_type, compact, is_compact, parts
+from epiclust.parallel import spread
 from epiclust.read.layout import (
     TOP_ROWS,
     Heading,
@@ -72,25 +74,28 @@ def assemble(blocks: Sequence[Block], heading: Heading, positions: Sequence[int]
     if not blocks:
         return Table(pd.DataFrame())
     index = blocks[0].numbers.append([block.numbers for block in blocks[1:]])
-    columns = [_joined([block.columns.pop() for block in blocks], index) for _ in positions]
-    frame = pd.DataFrame(dict(enumerate(reversed(columns))), index, copy=False)
+    by_column = [[block.columns.pop() for block in blocks] for _ in positions]
+    columns = spread(partial(_joined, index=index), reversed(by_column))
+    frame = pd.DataFrame(dict(enumerate(columns)), index, copy=False)
     frame.columns = pd.Index([heading.names[position] for position in positions])
     return Table(_without_blank_rows(frame), notes=list(heading.notes), labels=dict(heading.labels))
 
 
 def _joined(pieces: list[pa.Array], index: pd.Index) -> pd.Series:
-    if all(piece.type == pa.float64() for piece in pieces):
-        return pd.Series(pa.chunked_array(pieces).to_numpy(), index, copy=False)
+    """Empties `pieces`, so that only the columns being joined are in memory twice."""
+    own = pieces.copy()
+    pieces.clear()
+    if all(piece.type == pa.float64() for piece in own):
+        return pd.Series(pa.chunked_array(own).to_numpy(), index, copy=False)
     texts = [
         piece.cast(pa.string()).fill_null("").dictionary_encode() if piece.type == pa.float64() else piece
-        for piece in pieces
+        for piece in own
     ]
     merged = pa.chunked_array([piece.dictionary for piece in texts]).dictionary_encode()
     distinct = merged.chunks[-1].dictionary
-    kind = code_type(len(distinct))
-    codes, start = np.empty(len(index), dtype=kind), 0
+    codes, start = np.empty(len(index), dtype=code_type(len(distinct))), 0
     for piece, renumbered in zip(texts, merged.chunks, strict=True):
-        codes[start : start + len(piece)] = renumbered.indices.to_numpy().astype(kind)[piece.indices.to_numpy()]
+        codes[start : start + len(piece)] = renumbered.indices.take(piece.indices).to_numpy()
         start += len(piece)
     return compact(codes, distinct.to_pandas().str.strip(), index)
 

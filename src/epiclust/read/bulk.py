@@ -22,7 +22,7 @@ from epiclust.table import Table
 
 LARGE_BYTES = 2**22
 _PIECE_BYTES = 2**22
-_END_BYTES = 2**16
+_END_BYTES = 2**15
 _GAP_SPELLINGS = sorted({*GAPS, *map(str.upper, GAPS), "NaN"})
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
@@ -141,8 +141,7 @@ class _Parser:
             file.seek(piece.start)
             content = file.read(len(piece))
         table = self._table(content, self.measures) or self._table(content, set())
-        last_line = content[content.rfind(b"\n", 0, -1) + 1 :]
-        if table is None or len(table) != count_line_feeds(content) or last_line.count(b'"') % 2:
+        if table is None or (b'"' in content and not _ends_every_row(content, len(table))):
             raise IrregularError
         columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
         if any("".join(column.dictionary.to_pylist()).strip() for column in columns[len(self.positions) :]):
@@ -161,6 +160,12 @@ class _Parser:
             )
         except pa.ArrowInvalid:
             return None
+
+
+def _ends_every_row(content: bytes, rows: int) -> bool:
+    """Whether no quoted value runs over the end of a line."""
+    last_line = content[content.rfind(b"\n", 0, -1) + 1 :]
+    return rows == count_line_feeds(content) and last_line.count(b'"') % 2 == 0
 
 
 def _shrunk(column: pa.Array) -> pa.Array:

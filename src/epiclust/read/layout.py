@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from epiclust.errors import InputError
@@ -17,7 +17,7 @@ TOP_ROWS = 250
 _MOST_LABEL_ROWS = 5
 _YEARS = range(1900, 2100)
 _NUMBER = re.compile(LOOKS_NUMERIC)
-_RULE = re.compile(r"[-=_*—–+| ]{3,}")
+_RULE = re.compile(r"[-=_*—–+|` ]{3,}")
 _CAPTION = re.compile(r"[^\W\d][\w ]+:( .*)?")
 _QUALTRICS_ID = '{"ImportId"'
 
@@ -50,7 +50,7 @@ def filled_rows(rows: Iterable[Row]) -> Iterable[Row]:
 
 def is_rule(row: Row) -> bool:
     """A line of dashes. A dash in one cell of a real row stands beside its name."""
-    return bool(_RULE.fullmatch("".join(row.cells)) and re.search("---|===|___", " ".join(row.cells)))
+    return bool(_RULE.fullmatch("".join(row.cells)) and re.search("---|===|___|```", " ".join(row.cells)))
 
 
 def header_row(rows: Sequence[Sequence[str]], declared: Collection[str]) -> tuple[int, int]:
@@ -131,7 +131,8 @@ def _is_data(names: list[str], body: list[Row]) -> bool:
     numbers = [int(word) for word in words if word.isdecimal()]
     # Years or numbered items across the top are a header all the same.
     are_years = all(number in _YEARS for number in numbers) and numbers == sorted(set(numbers))
-    are_items = numbers == list(range(1, len(numbers) + 1))
+    steps = {later - earlier for earlier, later in pairwise(numbers)}
+    are_items = len(numbers) > 2 and len(steps) == 1 and min(steps) > 0
     if len(numbers) > 1 and (are_years or are_items) and not names[0].isdecimal():
         return False
     is_alike = all(has_shape_of(name, _column(body, position)) for position, name in enumerate(names))
@@ -160,6 +161,8 @@ def _is_label_row(row: Row, data: list[Row], key: int | None, codes: Collection[
         and cell not in column
         and 2 * sum(bool(_NUMBER.fullmatch(other)) for other in column) > sum(map(bool, column))
     ]
+    if key is not None and not _column([row], key)[0] and all(_column(data, key)):
+        return True
     if key is not None and all(re.search(r"\d", cell) for cell in _column(data, key) if cell):
         return bool(words) and not has_shape_of(_column([row], key)[0], filter(None, _column(data, key)))
     return len(set(words)) > 1
@@ -174,6 +177,7 @@ def without_footer(last: list[Row], heading: Heading) -> list[Row]:
     data = [row for row, count in zip(sample, filled, strict=True) if count >= usual]
     leads = {_shape(cell) for cell in _column(data, 0)}
     keys = {_shape(cell) for cell in _column(data, heading.key)} - {""} if heading.key else set()
+    leads_are_names = any("a" in shape and "9" not in shape for shape in leads)
     end = len(last)
     for position in reversed(range(1, len(last))):
         cells = _stripped(last[position]).cells
@@ -186,9 +190,9 @@ def without_footer(last: list[Row], heading: Heading) -> list[Row]:
         elif has_id or not (is_wordy or is_caption):
             break
         elif _shape(cells[0]) not in leads and re.search(r"[^\W\d]{3}", cells[0]):
-            # A name of two words, with gaps for all its values, starts no footer if other such rows follow it.
-            is_plainly_note = is_caption or len(cells) == 1 or len(cells[0].split()) > 3
-            if is_plainly_note or (end == position + 1 and " " in cells[0]):
+            # "St. Clair", with gaps for all its values, may be a real row where the others have such names.
+            stands_apart = last[position].number > last[position - 1].number + 1 or not leads_are_names
+            if is_caption or stands_apart or len(cells[0].split()) > 3:
                 end = position
     return last[:end]
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
 
+Side = Literal["above", "below", "group"]
 _ANCHORS = 3
 
 
@@ -16,7 +18,7 @@ class Sums:
 
     `spans` counts the rows that each adds up, and `parts` those of them that are above zero. `bits` has a row for
     each, and says for each column how unlikely its match is by chance: 0 where there is none. `exact` is false where
-    the match is only to within rounding.
+    the match is only to within rounding. `side` says where the rows lie that they add up.
     """
 
     rows: Ints
@@ -24,6 +26,19 @@ class Sums:
     parts: Ints
     bits: Floats
     exact: np.ndarray
+    side: Side
+
+    def without_overlaps(self, chosen: np.ndarray) -> np.ndarray:
+        """Those of the chosen that are not among the rows which another of them adds up."""
+        if self.side == "group":
+            return chosen
+        # From the far end of the runs, so that each total is met before its parts.
+        places = self.rows if self.side == "below" else -self.rows
+        kept, reached = np.zeros(len(chosen), dtype=bool), -np.inf
+        for at in np.flatnonzero(chosen)[np.argsort(places[chosen])].tolist():
+            if places[at] > reached:
+                kept[at], reached = True, places[at] + self.spans[at]
+        return kept
 
 
 @dataclass(frozen=True)
@@ -32,17 +47,19 @@ class _Guess:
 
     rows: Ints
     add: Callable[[Floats], Floats]
-    is_group: bool
+    side: Side
 
 
 def find_sums(amounts: Floats, groupings: Sequence[Ints]) -> Iterator[Sums]:
     """`amounts` has a row for each column of the table, with 0 for a gap. `groupings` number the rows' groups."""
     is_whole = (amounts % 1 == 0).all(axis=1)
+    # Amounts in fifties match as easily as amounts in ones.
+    units = np.where(is_whole, np.gcd.reduce(np.clip(amounts, -1e18, 1e18).astype(np.int64), axis=1).clip(1), 0.1)
     for anchor in _anchors(amounts, is_whole):
         values = amounts[anchor]
         for guess in (_above(values), _below(values), *(_largest(values, groups) for groups in groupings)):
             if len(guess.rows):
-                yield _tested(guess, amounts, is_whole, values)
+                yield _tested(guess, amounts, units, values)
 
 
 def _anchors(amounts: Floats, is_whole: np.ndarray) -> Iterable[int]:
@@ -69,30 +86,35 @@ def _above(values: Floats) -> _Guess:
         sums = _running(column)
         return sums[rows] - sums[starts[rows]]
 
-    return _Guess(rows, add, is_group=False)
+    return _Guess(rows, add, "above")
 
 
 def _below(values: Floats) -> _Guess:
     mirrored = _above(values[::-1])
-    return _Guess(len(values) - 1 - mirrored.rows, lambda column: mirrored.add(column[::-1]), is_group=False)
+    return _Guess(len(values) - 1 - mirrored.rows, lambda column: mirrored.add(column[::-1]), "below")
 
 
 def _largest(values: Floats, groups: Ints) -> _Guess:
     rest = np.bincount(groups, values)[groups] - values
     rows = np.flatnonzero((values > 0) & (np.abs(rest - values) <= 1e-3 * values))
-    return _Guess(rows, lambda column: np.bincount(groups, column)[groups[rows]] - column[rows], is_group=True)
+    members = np.flatnonzero(np.isin(groups, groups[rows], kind="table"))
+
+    def add(column: Floats) -> Floats:
+        return np.bincount(groups[members], column[members])[groups[rows]] - column[rows]
+
+    return _Guess(rows, add, "group")
 
 
-def _tested(guess: _Guess, amounts: Floats, is_whole: np.ndarray, anchor: Floats) -> Sums:
+def _tested(guess: _Guess, amounts: Floats, units: Floats, anchor: Floats) -> Sums:
     totals = amounts[:, guess.rows].T
     errors = np.abs(np.column_stack([guess.add(column) for column in amounts]) - totals)
     parts = np.column_stack([guess.add((column != 0).astype(np.float64)) for column in amounts])
     exact = errors <= 1e-6 + 1e-9 * np.abs(totals)
     # Published estimates are rounded one by one, so their total may be off by about the root of their number.
-    rounding = np.minimum(np.sqrt(parts), 1e-3 * np.abs(totals)) if guess.is_group else 0.0
-    resolution = np.where(exact, np.where(is_whole, 1.0, 0.1), 2 * rounding + 1e-9)
+    rounding = np.minimum(np.sqrt(parts), 1e-3 * np.abs(totals)) if guess.side == "group" else 0.0
+    resolution = np.where(exact, units, 2 * rounding + units)
     # A run may have any length, and each is a chance of a match. One row as large as a whole group is itself rare.
-    chances = 1 / np.maximum(parts, 1) if guess.is_group else np.maximum(parts, 1)
+    chances = 1 / np.maximum(parts, 1) if guess.side == "group" else np.maximum(parts, 1)
     bits = np.log2(np.maximum(np.abs(totals) / resolution / chances, 1.1))
     return Sums(
         guess.rows,
@@ -100,4 +122,5 @@ def _tested(guess: _Guess, amounts: Floats, is_whole: np.ndarray, anchor: Floats
         guess.add((anchor > 0).astype(np.float64)).astype(np.int64),
         np.where((exact | (errors <= rounding)) & (totals != 0), bits, 0.0),
         exact,
+        guess.side,
     )

@@ -30,12 +30,14 @@ from epiclust.read.totals import find_totals, labelled_as_total, without_totals
 from epiclust.table import SHAPES, Table
 
 _WORKBOOK_OPENINGS = (b"\xd0\xcf\x11\xe0", b"PK", b"\x09")
+_TELLING_CELLS = 200
 _EXACT_IN_A_FLOAT = 2**53
 
 
 def _text(path: Path, suffix: str, how: Reading) -> Table:
     with as_utf8(path, how.encoding) as file:
         if isinstance(how.columns, Mapping):
+            how = replace(how, columns=dict(sorted(how.columns.items(), key=lambda item: (item[1], item[0]))))
             return _tidied(table_from_rows(fixed_width_rows(file, how), how), how, Setting(","))
         separator = find_separator(file, how)
         with suppress(IrregularError):
@@ -53,7 +55,7 @@ def _large_text(ends: Ends, how: Reading) -> Table:
     raw = table_from_rows([*ends.top, *ends.bottom], how)
     names = list(raw.frame.columns)
     wanted = {*_among(names, [*how.keys, *how.used]), *labelled_as_total(raw.frame)}
-    others = {name: parts(column)[1] for name, column in raw.frame.items() if name not in wanted}
+    others = {name: parts(column)[1].head(_TELLING_CELLS) for name, column in raw.frame.items() if name not in wanted}
     marks = tuple(mark for column in type_columns(others, how, setting).values() for mark in column.marks)
     if find_totals(_tidied(raw, how, setting).frame, how).either.any():
         return _tidied(read_whole(ends, how, None), how, setting)

@@ -4,31 +4,39 @@ Arithmetic decides. A name such as "Total", or a blank where other rows have a l
 needed. With neither, sums must run through most of the table, since any long table has a few by chance.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from epiclust.arrays import Floats, Ints
-from epiclust.compact import parts, plain, used_parts
-from epiclust.names import find
+from epiclust.compact import is_compact, parts, plain, plain_frame, used_parts
+from epiclust.names import code_key, find
 from epiclust.read.reading import Reading
 from epiclust.read.sums import Sums, find_sums
 from epiclust.table import SHAPES, Table
 
 _PLAINLY_TOTAL = r"(?:grand |sub-? ?)?totals?:?"
 _SAYS_TOTAL = r".*\b(?:sub)?totals?\b.*"
-_MAY_SAY_TOTAL = rf"{_SAYS_TOTAL}|all(?: .*)?|both(?: .*)?|overall|sum|(?:state|nation|city|county)-? ?wide"
+_SAYS_AVERAGE = r"(?:average|mean|median):?"
+_MAY_SAY_TOTAL = rf"{_SAYS_TOTAL}|{_SAYS_AVERAGE}|(?:all|both)(?: .*)?|overall|sum|(?:state|nation|city|county)-? ?wide"
 SEARCHED_ROWS = 200_000
-_PROBE_ROWS = 10_000
+PROBE_ROWS = 5_000
 _MOST_COLUMNS = 40
 _MOST_GROUPINGS = 5
-_MOST_LEVELS = 5
+_MOST_LEVELS = 8
+_MOST_NAMES = 400
+_MANY_MATCHES = 10
+_FEWEST_GROUPS = 5
 # In bits: a match of 10 comes by chance about once in a thousand tries.
 _SOME_EVIDENCE = 4
 _GOOD_EVIDENCE = 8
+_STRONG_EVIDENCE = 12
 _CONCLUSIVE_EVIDENCE = 18
 
 
@@ -52,13 +60,14 @@ def no_totals(size: int) -> Totals:
     return Totals(np.zeros(size, dtype=bool), np.zeros(size, dtype=bool))
 
 
-def find_totals(frame: pd.DataFrame, how: Reading) -> Totals:
+def find_totals(frame: pd.DataFrame, how: Reading, searched_rows: int = SEARCHED_ROWS) -> Totals:
+    """A table of more than `searched_rows` is searched only if its first rows, a name or a huge value give cause."""
     found = no_totals(len(frame))
     if how.totals == "keep" or SHAPES in frame or len(frame) < 2:
         return found
     keys = [name for key in how.keys if (name := find(key, frame.columns))]
-    is_long = len(frame) > SEARCHED_ROWS
-    if is_long and not find_totals(frame.iloc[:_PROBE_ROWS], how).either.any() and not _may_end_in_total(frame, keys):
+    is_long = len(frame) > searched_rows
+    if is_long and not _hints_at_total(frame) and not find_totals(frame.iloc[:PROBE_ROWS], how).either.any():
         return found
     view = _View.of(frame, keys)
     # A total of subtotals shows only once those are gone.
@@ -67,8 +76,12 @@ def find_totals(frame: pd.DataFrame, how: Reading) -> Totals:
         level = _by_arithmetic(view.taking(rows))
         if not level.either.any():
             break
-        found.sure[rows], found.doubtful[rows] = level.sure, level.doubtful
-    return found | _by_name(view, found)
+        # Doubts are often settled once the sure ones are gone.
+        if level.sure.any():
+            found.sure[rows] = level.sure
+        else:
+            found.doubtful[rows] = level.doubtful
+    return found | _by_name(view, found) | _above_suppressed(view, found)
 
 
 def without_totals(table: Table, totals: Totals, how: Reading) -> Table:
@@ -106,22 +119,30 @@ def labelled_as_total(frame: pd.DataFrame) -> list[str]:
 
 
 def _names(rows: pd.DataFrame) -> list[str]:
-    cells = [plain(column).dropna().astype("str").str.removesuffix(".0") for _, column in rows.iloc[:, :3].items()]
-    joined = pd.concat(cells).groupby(level=0).agg(", ".join)
-    return joined.reindex(rows.index, fill_value="").tolist()
+    cells = plain_frame(rows.iloc[:, :_MOST_GROUPINGS]).to_numpy().tolist()
+    filled = ([cell for cell in row if pd.notna(cell)][:3] for row in cells)
+    return [", ".join(cell if isinstance(cell, str) else code_key(cell) for cell in row) for row in filled]
 
 
 def _matches(text: pd.Series, pattern: str) -> np.ndarray:
-    return text.str.fullmatch(pattern, case=False).to_numpy(bool)
+    is_wordy = ~text.str.isdecimal().to_numpy(bool)
+    found = np.zeros(len(text), dtype=bool)
+    if is_wordy.any():
+        found[is_wordy] = text[is_wordy].str.fullmatch(pattern, case=False).to_numpy(bool)
+    return found
 
 
-def _may_end_in_total(frame: pd.DataFrame, keys: Sequence[str]) -> bool:
-    """A cheap look at a long table whose top has no subtotals."""
-    if any(_matches(parts(frame[name])[1], _PLAINLY_TOTAL).any() for name in labelled_as_total(frame)):
-        return True
-    ends = _View.of(frame.iloc[np.r_[:1000, -1000:0]], keys).amounts
-    # The total of so many rows dwarfs any of them.
-    return bool(len(ends) and (ends.max(axis=1) > len(frame) / 100 * np.maximum(np.median(ends, axis=1), 1)).any())
+def _hints_at_total(frame: pd.DataFrame) -> bool:
+    for _, column in frame.items():
+        distinct = parts(column)[1] if is_compact(column) else column
+        if distinct.dtype == np.float64:
+            # The total of so many rows dwarfs any of them.
+            usual = plain(column.iloc[:: len(frame) // 1000 + 1]).abs().quantile(0.9)
+            if distinct.max() > len(frame) / 100 * max(usual, 1):
+                return True
+        elif distinct.dtype == "str" and _matches(distinct, _PLAINLY_TOTAL).any():
+            return True
+    return False
 
 
 @dataclass(frozen=True)
@@ -132,10 +153,16 @@ class _Label:
     texts: pd.Series
     is_key: bool
 
-    def where(self, pattern: str) -> np.ndarray:
-        return _matches(self.texts, pattern)[self.codes]
+    @cached_property
+    def names(self) -> np.ndarray:
+        """Which of the texts may be the name of a total."""
+        return _matches(self.texts, _MAY_SAY_TOTAL)
 
-    @property
+    @cached_property
+    def named(self) -> np.ndarray:
+        return self.names[self.codes]
+
+    @cached_property
     def blank(self) -> np.ndarray:
         return self.texts.isna().to_numpy()[self.codes]
 
@@ -194,14 +221,14 @@ def _by_arithmetic(view: _View) -> Totals:
     found = no_totals(view.size)
     if view.size < 3 or not len(view.amounts):
         return found
-    named = [(label, rows) for label in view.labels if (rows := label.where(_MAY_SAY_TOTAL)).any()]
-    blank = [(label, rows) for label in view.labels if 0 < (rows := label.blank).sum() <= view.size / 2]
+    named = [label for label in view.labels if label.named.any()]
+    blank = [label for label in view.labels if 0 < label.blank.sum() <= view.size / 2]
     for sums in find_sums(view.amounts, view.groupings()):
         found |= _unmarked(sums, view.size)
-        for label, rows in named:
-            found |= _named(sums, label, rows)
-        for label, rows in blank:
-            found |= _blank(sums, label, rows)
+        for label in named:
+            found |= _named(sums, label)
+        for label in blank:
+            found |= _blank(sums, label)
     return found
 
 
@@ -222,31 +249,28 @@ def _unmarked(sums: Sums, size: int) -> Totals:
         return no_totals(size)
     best = columns[np.argsort(-covered[columns], kind="stable")[:2]]
     agreeing = matched[:, best].all(axis=1)
-    chosen = agreeing & real
+    chosen = sums.without_overlaps(agreeing & real)
     bits = sums.bits[chosen][:, best].sum(axis=1)
     spanned, parts_added = (sums.spans[chosen] + 1).sum(), sums.parts[chosen].sum()
     if not size / 2 < spanned <= 1.2 * size or parts_added < 3:
         return no_totals(size)
     if len(best) > 1 and bits.mean() >= _SOME_EVIDENCE and bits.sum() >= _CONCLUSIVE_EVIDENCE:
-        # A group of one row has a total too, which only repeats it.
-        repeats = matched[:, columns].all(axis=1) & (sums.spans == 1) & (chosen.sum() > 1)
-        repeats &= ~np.isin(sums.rows, _parts_near(sums.rows[chosen], sums.spans[chosen], size))
-        return _totals(size, sums.rows[chosen], True) | _totals(size, sums.rows[repeats], False)
-    is_plausible = bits.mean() >= _GOOD_EVIDENCE and spanned >= 0.9 * size and 2 * parts_added >= size
-    if is_plausible and (len(best) > 1 or (sums.exact[chosen, best[0]].all() and parts_added >= 5)):
+        # A run of one row has a total too, which only repeats it. In a group, either could be the total.
+        repeats = matched[:, columns].all(axis=1) & (sums.parts == 1) & (chosen.sum() > 1 and sums.side != "group")
+        return _totals(size, sums.rows[chosen | repeats], True)
+    if len(best) > 1:
+        is_plausible = bits.mean() >= _GOOD_EVIDENCE
+    else:
+        is_exact = sums.exact[chosen, best[0]].all() and parts_added >= 5
+        is_plausible = is_exact and (bits.mean() >= _STRONG_EVIDENCE or _is_pattern(bits))
+    if is_plausible and spanned >= 0.9 * size and 2 * parts_added >= size:
         return _totals(size, sums.rows[chosen], False)
     return no_totals(size)
 
 
-def _parts_near(rows: Ints, spans: Ints, size: int) -> Ints:
-    """The rows that lie in the runs which these totals add up, whichever side of them the runs are on."""
-    sides = [
-        np.concatenate(
-            [np.arange(row + step, row + step * (span + 1), step) for row, span in zip(rows, spans, strict=True)]
-        )
-        for step in (-1, 1)
-    ]
-    return min(sides, key=lambda side: np.isin(side, rows).sum() + ((side < 0) | (side >= size)).sum())
+def _is_pattern(bits: Floats) -> bool:
+    """Many matches, none of which proves much."""
+    return bool((bits >= _SOME_EVIDENCE).sum() >= _MANY_MATCHES)
 
 
 def _marked(sums: Sums, marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -260,8 +284,8 @@ def _marked(sums: Sums, marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return several, throughout & (sums.parts[throughout] > 1).any()
 
 
-def _named(sums: Sums, label: _Label, named: np.ndarray) -> Totals:
-    several, throughout = _marked(sums, named)
+def _named(sums: Sums, label: _Label) -> Totals:
+    several, throughout = _marked(sums, label.named)
     codes = label.codes[sums.rows]
     occurrences = np.bincount(label.codes, minlength=len(label.texts))
     # "Total cholesterol" in one row of ten may add up by chance.
@@ -269,10 +293,11 @@ def _named(sums: Sums, label: _Label, named: np.ndarray) -> Totals:
     chosen = (several | throughout) & (2 * hits >= occurrences)[codes]
     is_plain = _matches(label.texts, _PLAINLY_TOTAL)[codes]
     is_sure = several | is_plain | (occurrences[codes] == 1)
-    return _totals(len(named), sums.rows[chosen], is_sure[chosen])
+    return _totals(len(label.codes), sums.rows[chosen], is_sure[chosen])
 
 
-def _blank(sums: Sums, label: _Label, blank: np.ndarray) -> Totals:
+def _blank(sums: Sums, label: _Label) -> Totals:
+    blank = label.blank
     several, throughout = _marked(sums, blank)
     chosen = throughout | (several & (sums.bits.sum(axis=1) >= _CONCLUSIVE_EVIDENCE) & label.is_key)
     bits = sums.bits[chosen].sum(axis=1)
@@ -281,34 +306,46 @@ def _blank(sums: Sums, label: _Label, blank: np.ndarray) -> Totals:
     return _totals(len(blank), sums.rows[chosen], label.is_key or bits.sum() >= _CONCLUSIVE_EVIDENCE)
 
 
+def _above_suppressed(view: _View, found: Totals) -> Totals:
+    """Rows with a blank label, one to a group, that exceed the rest of it: its total, if some parts are suppressed."""
+    result = no_totals(view.size)
+    for label in view.labels:
+        rows = np.flatnonzero(label.blank)
+        if label.is_key or not _FEWEST_GROUPS <= len(rows) <= view.size / 3 or found.either[rows].all():
+            continue
+        for groups in view.groupings():
+            if 0.9 * len(np.unique(groups)) <= len(np.unique(groups[rows])) == len(rows):
+                rests = np.array([np.bincount(groups, column * ~label.blank)[groups[rows]] for column in view.amounts])
+                if len(rests) and ((view.amounts[:, rows] >= rests).all(axis=1) & rests.any(axis=1)).any():
+                    result.doubtful[rows] = True
+    return result
+
+
 def _by_name(view: _View, found: Totals) -> Totals:
     """Totals that do not add up, because they are rates or means, or because some of their parts are suppressed."""
     result = no_totals(view.size)
     for position, label in enumerate(view.labels):
-        leads = label.is_key or all(
-            earlier.blank[label.where(_MAY_SAY_TOTAL)].all() for earlier in view.labels[:position]
-        )
-        for rows, text in _named_rows(label):
-            if is_sure := _verdict(view, rows, text, found, leads):
-                result |= _totals(view.size, rows, is_sure == "sure")
+        for code in np.flatnonzero(label.names)[:_MOST_NAMES]:
+            rows = np.flatnonzero(label.codes == code)
+            leads = label.is_key or all(earlier.blank[rows].all() for earlier in view.labels[:position])
+            if verdict := _verdict(view, rows, label.texts[code], found, leads):
+                result |= _totals(view.size, rows, verdict == "sure")
     return result
 
 
-def _named_rows(label: _Label) -> Iterator[tuple[Ints, pd.Series]]:
-    for code in np.flatnonzero(_matches(label.texts, _MAY_SAY_TOTAL))[: 10 * _MOST_COLUMNS]:
-        yield np.flatnonzero(label.codes == code), label.texts.iloc[[code]]
-
-
-def _verdict(view: _View, rows: Ints, text: pd.Series, found: Totals, leads: bool) -> str | None:
-    """Whether the rows of one name are "sure" or "doubtful" totals, or real. `leads` if the name is what names them."""
+def _verdict(view: _View, rows: Ints, name: str, found: Totals, leads: bool) -> Literal["sure", "doubtful"] | None:
+    """Whether the rows of one name are totals, or None if they are real. It `leads` if no other label is before it."""
     if 2 * found.sure[rows].sum() >= len(rows):
         return "sure"
     if 2 * len(rows) > view.size:
         return None
-    is_plain, says_total = _matches(text, _PLAINLY_TOTAL)[0], _matches(text, _SAYS_TOTAL)[0]
+    is_plain = re.fullmatch(_PLAINLY_TOTAL, name, re.IGNORECASE)
+    says_total = re.fullmatch(_SAYS_TOTAL, name, re.IGNORECASE)
     is_at_end = len(rows) == 1 and (found.either[: rows[0]].all() or found.either[rows[0] + 1 :].all())
     if len(rows) == 1 and leads and is_plain:
         return "sure"
+    if re.fullmatch(_SAYS_AVERAGE, name, re.IGNORECASE):
+        return "doubtful" if len(rows) == 1 and leads and rows[0] >= view.size - 3 else None
     lacks_label = any(label.blank[rows].all() and 2 * label.blank.sum() <= view.size for label in view.labels)
     others = np.delete(view.amounts, rows, axis=1)
     is_large = (np.median(view.amounts[:, rows], axis=1) > 1.5 * np.maximum(np.mean(others, axis=1), 1)).any()

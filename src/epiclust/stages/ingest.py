@@ -1,5 +1,6 @@
 """One raw file to Parquet. A long table is narrowed and summarised here, so that no later job holds all of it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
 
 from epiclust.errors import InputError
@@ -37,8 +38,10 @@ def _shaped(task: Task) -> Table:
     used = [*reach(steps.names, variables), *steps.rename] if steps.summaries else None
     path = raw_path(task)
     table = read_compact(path, replace(_reading(task), used=used))
-    table.sha256 = checksums_after_reading(task, path)
-    return shaped(table, steps, variables, lookup)
+    with ThreadPoolExecutor(1) as beside:
+        checksums = beside.submit(checksums_after_reading, task, path)
+        result = shaped(table, steps, variables, lookup)
+    return replace(result, sha256=result.sha256 | checksums.result())
 
 
 def _lookup_task(task: Task) -> Task:

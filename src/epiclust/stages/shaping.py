@@ -12,7 +12,7 @@ from epiclust.prepare.long_rows import LongRows
 from epiclust.prepare.long_tables import picked_rows, renamed, with_lookup
 from epiclust.prepare.summaries import summarise
 from epiclust.read.reading import Reading
-from epiclust.read.totals import SEARCHED_ROWS, Totals, find_totals, without_totals
+from epiclust.read.totals import PROBE_ROWS, SEARCHED_ROWS, Totals, find_totals, without_totals
 from epiclust.settings.table_steps import TableSteps, Variables
 from epiclust.table import Table
 
@@ -36,7 +36,7 @@ def shaped(
         if not was_searched:
             # The rows of "United States" are found here, where each id has one.
             table = table.mapped(lambda frame: frame.set_axis(frame.index + 1))
-            table = _settled(table, find_totals(table.frame, how), how)
+            table = _settled(table, find_totals(table.frame, how, PROBE_ROWS), how)
     return replace(table.mapped(plain_frame), unread=[])
 
 
