@@ -140,6 +140,15 @@ def test_suppressed_counts_stay_intervals_through_a_sum(tmp_path):
     assert stored["suppressed"].tolist() == row.tolist()
 
 
+def test_a_sum_that_equals_a_missing_code_is_kept(tmp_path):
+    rows = pd.DataFrame({"id": np.repeat(np.arange(20), 2), "cases": np.arange(40) + 40})
+    rows.loc[[0, 1, 2], "cases"] = [49, 50, 99]
+    dataset = dataset_of(tmp_path, rows, {"cases": {"missing": [99]}}, ["cases"], summarise={"cases": "sum(cases)"})
+    features, reasons = cleaned(tmp_path, dataset)
+    assert features["cases"]["0"] == 99
+    assert reasons.to_dict() == {"1": "Missing cases"}
+
+
 def test_an_id_that_a_joined_table_lacks(tmp_path):
     rows = foods()
     pd.DataFrame({"id": range(70), "age": np.arange(70) % 40 + 20}).to_csv(tmp_path / "people.csv", index=False)

@@ -41,7 +41,10 @@ class Columns:
         measure: Callable[..., Floats] | None = None,
         bound: Bound = "middle",
     ) -> None:
-        self.joined, self.variables, self._measure, self.bound = joined, variables, measure, bound
+        self.joined = joined
+        self.variables = {name: _still_to_apply(name, entry, joined) for name, entry in variables.items()}
+        self._measure = measure
+        self.bound = bound
         self.size = len(joined.frame)
         self.suppressed = np.zeros(self.size, dtype=bool)
         self.weights = np.ones(self.size)
@@ -112,7 +115,10 @@ class Columns:
             derived = [known for known, variable in self.variables.items() if variable.get("formula")]
             options = {*self.joined.frame.columns, *derived, *self._computed} - {SHAPES, name}
             files = listing(dict.fromkeys(self.joined.origin.values()))
-            raise InputError(f"There is no column '{name}' in {files}. {nearest(name, sorted(options, reverse=True))}")
+            hint = " Of a table with `summarise`, only the summaries are left." if self.joined.summaries else ""
+            raise InputError(
+                f"There is no column '{name}' in {files}.{hint} {nearest(name, sorted(options, reverse=True))}"
+            )
         return column
 
     def values(self, name: str) -> pd.Series:
@@ -198,9 +204,6 @@ class Columns:
         return found, levels
 
     def _derive(self, name: str, variable: Mapping[str, Any]) -> pd.Series:
-        if find(name, self.joined.summaries) and find(name, self.joined.summarised_from):
-            # As in `deaths: sum(deaths)`: its codes were read in the rows that were summed.
-            variable = {key: variable.get(key, ()) for key in ("standardise_within", "residual_on")}
         formula = variable.get("formula")
         values = evaluate(formula, self) if formula else self._raw(name, variable)
         is_code = self.codes_are_text and self.is_unordered(name)
@@ -333,6 +336,15 @@ class Columns:
                 f"    {name}: {{missing: [{', '.join([*variable.get('missing', ()), *codes])}]}}\n    {name}: "
                 f"{{valid: [{listed}]}}"
             )
+
+
+def _still_to_apply(name: str, variable: Mapping[str, Any], joined: Joined) -> Mapping[str, Any]:
+    """In `deaths: sum(deaths)`, the codes of deaths were read in the rows that were summed."""
+    if not find(name, joined.summarised_from):
+        return variable
+    if not find(name, joined.summaries) and (variable.get("formula") or find(name, joined.frame.columns)):
+        return variable
+    return {**variable, "formula": None, "missing": [], "recode": {}, "skips": [], "suppressed": [], "denominators": []}
 
 
 def _with(values: pd.Series, rows: np.ndarray, value: float | None) -> pd.Series:
