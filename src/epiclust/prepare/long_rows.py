@@ -38,7 +38,12 @@ class Evaluated:
 
     def spread(self, values: np.ndarray, rows: slice | Ints) -> np.ndarray:
         """For these rows, from an array like `values`."""
-        return values[rows if self.codes is None else self.codes[rows]]
+        return values[rows] if self.codes is None else values.take(self.codes[rows])
+
+    def for_each_row(self, values: np.ndarray) -> np.ndarray:
+        if self.codes is None:
+            return values
+        return np.concatenate([self.spread(values, rows) for rows in chunks(len(self.codes))])
 
 
 class LongRows:
@@ -83,7 +88,7 @@ class LongRows:
     def holds(self, formula: str) -> np.ndarray:
         """1, 0 or a gap for each row."""
         result = self.evaluate(formula)
-        return result.spread(require_test(formula, result.values).astype(np.float16), slice(None))
+        return result.for_each_row(require_test(formula, result.values).astype(np.float16))
 
     def as_codes(self, formula: str) -> Evaluated:
         """As `evaluate`, but a column is as it was written, so that 250.1 and 250.10 stay apart."""
@@ -151,7 +156,7 @@ class LongRows:
             codes = codes.astype(np.int32) * len(distinct) + more
         examples = np.full(count, -1)
         for rows in chunks(self.size):
-            examples[codes[rows]] = np.arange(rows.start, rows.stop)
+            examples[codes[rows].astype(np.intp)] = np.arange(rows.start, rows.stop)
         used = examples >= 0
         if not used.all():
             codes = (np.cumsum(used) - 1).astype(code_type(used.sum()))[codes]

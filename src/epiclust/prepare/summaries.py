@@ -7,6 +7,7 @@ rows that have a value.
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -44,12 +45,12 @@ class _Cells:
             cells = self.ids[rows].astype(np.int64)
             yield rows, cells if self.groups is None else cells * len(self.suffixes) + self.groups[rows]
 
-    def occupied(self) -> np.ndarray:
-        found = np.full(self.count, self.groups is None)
-        if self.groups is not None:
-            for _, cells in self.pieces():
-                found[cells] = True
-        return found
+    @cached_property
+    def sizes(self) -> Floats:
+        sizes = np.zeros(self.count)
+        for _, cells in self.pieces():
+            np.add.at(sizes, cells, 1.0)
+        return sizes
 
 
 def summarise(rows: LongRows, key: str, steps: TableSteps, expected: Collection[str] = ()) -> Table:
@@ -60,8 +61,9 @@ def summarise(rows: LongRows, key: str, steps: TableSteps, expected: Collection[
     rows.refuse_codes(name for name in rows.columns_behind(measured) if name != key)
     found: dict[Bound, dict[str, pd.Series]] = {"middle": {key: ids}, "low": {}, "high": {}}
     if_absent: dict[str, float | None] = {}
+    ungrouped = _Cells(codes, len(ids), None, [""])
     for summary in steps.summaries:
-        cells = _cells(rows, codes, len(ids), summary, expected)
+        cells = _grouped(rows, ungrouped, summary, expected)
         statistic, formula = split_summary(summary.of)
         middle = rows.evaluate(formula)
         if statistic not in ("count", "first", "last"):
@@ -100,12 +102,12 @@ def _require_new(names: list[str], taken: Collection[str], file: str) -> None:
         raise InputError(f"File '{file}': `summarise` makes two columns named '{repeated}'. Choose another name.")
 
 
-def _cells(rows: LongRows, ids: np.ndarray, id_count: int, summary: SummaryStep, expected: Collection[str]) -> _Cells:
+def _grouped(rows: LongRows, ungrouped: _Cells, summary: SummaryStep, expected: Collection[str]) -> _Cells:
     if summary.by is None:
-        return _Cells(ids, id_count, None, [""])
+        return ungrouped
     by = rows.as_codes(summary.by)
     codes, distinct = pd.factorize(by.values, sort=True, use_na_sentinel=False)
-    if len(distinct) > MAX_FEATURES or len(distinct) * id_count > MAX_CELLS:
+    if len(distinct) > MAX_FEATURES or len(distinct) * ungrouped.id_count > MAX_CELLS:
         raise InputError(
             f"File '{rows.table.file}': `by: {summary.by}` has {len(distinct):,} values, such as "
             f"{listing(distinct, 3)}, too many for a column each. Group them with a formula or a `lookup`."
@@ -114,7 +116,7 @@ def _cells(rows: LongRows, ids: np.ndarray, id_count: int, summary: SummaryStep,
     prefix = f"{summary.name}_"
     lacking = [name.removeprefix(summary.name) for name in expected if name.startswith(prefix)]
     suffixes += [suffix for suffix in lacking if not find(suffix, suffixes)]
-    return _Cells(ids, id_count, by.spread(codes.astype(code_type(len(distinct))), slice(None)), suffixes)
+    return replace(ungrouped, groups=by.for_each_row(codes.astype(code_type(len(distinct)))), suffixes=suffixes)
 
 
 def _group_name(value: str | float) -> str:
@@ -151,7 +153,7 @@ def _columns(summary: SummaryStep, evaluated: Evaluated, cells: _Cells, order: E
     if summary.if_none is not None:
         filling = np.nan if summary.if_none == "gap" else summary.if_none
         is_text = result.dtype != np.float64 and summary.if_none != "gap"
-        result = result.where(cells.occupied(), code_key(filling) if is_text else filling)
+        result = result.where(cells.sizes > 0, code_key(filling) if is_text else filling)
     width = len(cells.suffixes)
     return [result.iloc[group::width].reset_index(drop=True) for group in range(width)]
 
@@ -164,7 +166,8 @@ def _reduced(statistic: str, evaluated: Evaluated, cells: _Cells) -> Floats:
         return result
 
     if statistic == "count":
-        return accumulated(np.add, evaluated.values.notna().to_numpy(np.float64), 0.0)
+        has_value = evaluated.values.notna().to_numpy(np.float64)
+        return cells.sizes if has_value.all() else accumulated(np.add, has_value, 0.0)
     values = evaluated.values.to_numpy()
     with np.errstate(invalid="ignore"):
         if statistic == "mean":

@@ -65,14 +65,17 @@ def as_utf8(path: Path, encoding: str | None) -> Iterator[TextFile]:
 
 def _survey(path: Path) -> tuple[int, bytes]:
     """The line feeds, and the first piece that is not plain ASCII, from which the encoding can be told."""
-    line_feeds, telling = 0, b""
+    line_feeds = 0
+    telling = b""
+    is_ascii = True
     with path.open("rb") as file:
         while piece := file.read(_PIECE_BYTES):
-            # A line feed is half a character in UTF-16, and ends a whole one in the others.
-            piece += b"" if b"\0" in piece else file.readline()
-            line_feeds += count_line_feeds(piece)
-            if not telling or (telling.isascii() and not piece.isascii()):
+            if not telling or (is_ascii and not piece.isascii()):
+                # A line feed is half a character in UTF-16, and ends a whole one in the others.
+                piece += b"" if b"\0" in piece else file.readline()
                 telling = piece
+                is_ascii = piece.isascii()
+            line_feeds += count_line_feeds(piece)
     return line_feeds, telling
 
 
