@@ -44,11 +44,13 @@ def table_jobs(
 
     New rows come without `variables`, which are in their model. Their tables are read whole, and shaped later.
     """
-    jobs, cycles = {}, []
+    jobs = {}
+    cycles = []
     for number, tables in enumerate(rows.table_lists):
         planned = []
         for position, table in enumerate(tables):
-            role, steps = f"table_{number}_{position}", steps_of(table, rows)
+            role = f"table_{number}_{position}"
+            steps = steps_of(table, rows)
             reading = _table_reading(table, steps, expected)
             lookup = ingest_job(finder, dataset, table.lookup, [table.lookup.id]) if table.lookup else None
             if not steps.reshapes:

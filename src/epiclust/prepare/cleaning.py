@@ -64,7 +64,9 @@ def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted
     weights = _survey_weights(columns, recipe["survey"]) if recipe["survey"] else np.ones(columns.size)
     eligible = _apply_filters(columns, recipe, weights, ledger)
     design = _survey_design(columns, recipe["survey"], weights, ledger) if recipe["survey"] else {}
-    groups, group_features, imputed = pd.DataFrame(), [], 0
+    groups = pd.DataFrame()
+    group_features = []
+    imputed = 0
     if questionnaire := recipe["questionnaire"]:
         groups, fitted.imputers["items"], imputed = food_groups(
             columns, items, questionnaire, ledger, fitted.imputers.get("items")

@@ -140,7 +140,8 @@ class Columns:
 
     def spelled(self, name: str) -> pd.Series:
         """As `values`, but a number that has not been recoded is text as the file has it, if that says more."""
-        values, written = self.values(name), self._written(name)
+        values = self.values(name)
+        written = self._written(name)
         if written is None or values.dtype != np.float64 or self.declared(name).get("formula"):
             return values
         return written.where(pd.to_numeric(written, errors="coerce") == values, code_keys(values))
@@ -195,7 +196,8 @@ class Columns:
                     f"{listing(distinct, 3)}. A category may have {MAX_CATEGORIES}: `recode` it, or leave it out."
                 )
             levels = sorted(distinct, key=fold)
-        text, found = self.spelled(name), np.full(self.size, np.nan)
+        text = self.spelled(name)
+        found = np.full(self.size, np.nan)
         # From the strictest spelling to the loosest. A number has lost its spelling.
         keys = [fold, code_key] if self.codes_are_text and text.dtype != np.float64 else [number_key]
         for key in keys:
@@ -222,7 +224,8 @@ class Columns:
                 limits[(keys == mark).to_numpy()] = between
             new = keys.map(replacements)
             if values.dtype != np.float64 or any(isinstance(value, str) for value in replacements.values()):
-                values, new = values.astype("str"), new.astype("str")
+                values = values.astype("str")
+                new = new.astype("str")
             values = values.mask(keys.isin(list(replacements)), new.astype(values.dtype))
         values = _settled(values, is_code)
         if not formula and values.dtype == np.float64 and fold(name) not in self._exempt:
@@ -230,11 +233,13 @@ class Columns:
             self._refuse_sentinels(name, original.to_numpy(), variable)
         for rule in variable.get("skips", ()):
             skipped = holds(rule["when"], self) == 1
-            values, limits[skipped] = _with(values, skipped, rule["value"]), np.nan
+            values = _with(values, skipped, rule["value"])
+            limits[skipped] = np.nan
         for rule in intervals:
             if rule["when"]:
                 rows = holds(rule["when"], self) == 1
-                values, limits[rows] = _with(values, rows, rule["between"][0]), rule["between"]
+                values = _with(values, rows, rule["between"][0])
+                limits[rows] = rule["between"]
         values = _settled(values, is_code)
         if values.dtype == np.float64 and np.isinf(values).any():
             raise InputError(
@@ -305,7 +310,8 @@ class Columns:
             )
         values = self.joined.frame[column]
         if column in self.joined.versions.get("low", ()):
-            low, high = self.joined.version("low", column), self.joined.version("high", column)
+            low = self.joined.version("low", column)
+            high = self.joined.version("high", column)
             self.suppressed |= ((low != high) & values.notna()).to_numpy()
             values = {"low": low, "middle": values, "high": high}[self.bound]
         return self._with_codes(name, values, variable)

@@ -92,7 +92,8 @@ def _is_code(constant: object) -> bool:
 
 class _Evaluator:
     def __init__(self, source: Source, formula: str) -> None:
-        self.source, self.formula = source, formula
+        self.source = source
+        self.formula = formula
 
     def series(self, node: ast.expr) -> pd.Series:
         match node:
@@ -101,9 +102,12 @@ class _Evaluator:
             case ast.Constant(value=str(text)):
                 return pd.Series(text, index=range(self.source.size), dtype="str")
             case ast.IfExp(test=condition, body=body, orelse=other):
-                test, first, second = self.numbers(condition), self.series(body), self.series(other)
+                test = self.numbers(condition)
+                first = self.series(body)
+                second = self.series(other)
                 if first.dtype != second.dtype:
-                    first, second = first.astype("str"), second.astype("str")
+                    first = first.astype("str")
+                    second = second.astype("str")
                 return first.where(test != 0, second).mask(np.isnan(test))
         return pd.Series(self.numbers(node))
 
@@ -120,7 +124,8 @@ class _Evaluator:
             case ast.UnaryOp(op=operator, operand=operand):
                 return _not(self.numbers(operand)) if isinstance(operator, ast.Not) else -self.numbers(operand)
             case ast.BinOp(left=left, op=operator, right=right):
-                first, second = self.numbers(left), self.numbers(right)
+                first = self.numbers(left)
+                second = self.numbers(right)
                 return _known(_ARITHMETIC[type(operator)](first, second), first, second)
             case ast.BoolOp(op=ast.And(), values=parts):
                 return _all([self.numbers(part) for part in parts])
@@ -141,7 +146,8 @@ class _Evaluator:
 
     def _compare(self, left: ast.expr, test: ast.cmpop, right: ast.expr) -> Floats:
         if type(test) in _ORDERINGS:
-            first, second = self.numbers(left), self.numbers(right)
+            first = self.numbers(left)
+            second = self.numbers(right)
             return _known(_ORDERINGS[type(test)](first, second), first, second)
         options = right.elts if isinstance(right, ast.List) else [right]
         differs = _all([_not(self._equal(left, option)) for option in options])

@@ -81,7 +81,8 @@ def _append_totals(joined: Joined, totals: Sequence[tuple[str | None, str]]) -> 
     """So that they are excluded like any other row, without their values ever being seen."""
     if not totals:
         return
-    rows, added = pd.RangeIndex(len(joined.frame) + len(totals)), (0, len(totals))
+    rows = pd.RangeIndex(len(joined.frame) + len(totals))
+    added = (0, len(totals))
     ids = pd.Series([own for own, _ in totals], dtype="str")
     joined.ids = pd.concat([joined.ids, ids.mask(ids.isin(joined.ids) | ids.duplicated(keep=False))], ignore_index=True)
     joined.frame = joined.frame.reindex(rows)
@@ -125,7 +126,8 @@ def _require_one_row_each(ids: pd.Series, file: str) -> None:
 
 def new_names(renames: Mapping[str, str], columns: Iterable[str], file: str) -> dict[str, str]:
     """The renames, by the columns' own spellings."""
-    names, spelled = list(columns), {}
+    names = list(columns)
+    spelled = {}
     for old, new in renames.items():
         if (found := find(old, names)) is None:
             raise InputError(f"File '{file}' has no column '{old}' to rename. {nearest(old, names)}")
@@ -153,7 +155,8 @@ def _summed(part: Joined, file: str, crosswalk: Table, plan: CrosswalkPlan) -> J
     """A gap in any small area leaves a gap in the sum, since a partial total would pass as a whole one."""
     links = crosswalk.frame[[find(plan.small, crosswalk.frame.columns), find(plan.large, crosswalk.frame.columns)]]
     links = links.dropna().drop_duplicates()
-    small_ids, large_ids = links.iloc[:, 0], links.iloc[:, 1]
+    small_ids = links.iloc[:, 0]
+    large_ids = links.iloc[:, 1]
     require_unique(small_ids, crosswalk.file)
     rows = match_ids(small_ids, part.ids, file)
     numbers = part.frame.select_dtypes(np.float64)

@@ -50,7 +50,8 @@ class LongRows:
     """The `variables` apply as they do after the join, but standardising and adjusting wait until then."""
 
     def __init__(self, table: Table, variables: Variables) -> None:
-        self.table, self.size = table, len(table.frame)
+        self.table = table
+        self.size = len(table.frame)
         self._known = [*table.frame.columns, *(name for name, entry in variables.items() if entry.get("formula"))]
         self.variables = {
             name: {key: value for key, value in entry.items() if key not in ("standardise_within", "residual_on")}

@@ -33,12 +33,14 @@ def renamed(table: Table, renames: Mapping[str, str], key: str | None) -> Table:
 
 def with_lookup(table: Table, match: str, lookup: Table, lookup_id: str) -> Table:
     """A code that the lookup table lacks has gaps in its columns."""
-    own, theirs = find(match, table.frame.columns), find(lookup_id, lookup.frame.columns)
+    own = find(match, table.frame.columns)
+    theirs = find(lookup_id, lookup.frame.columns)
     entries = lookup.frame.drop(columns=SHAPES, errors="ignore").drop_duplicates().reset_index(drop=True)
     require_unique(entries[theirs], lookup.file)
     codes, distinct = parts(table.frame[own])
     rows = match_ids(distinct, entries[theirs], lookup.file)
-    added, problems = {}, dict(table.problems)
+    added = {}
+    problems = dict(table.problems)
     for name, column in entries.drop(columns=theirs).items():
         if existing := find(str(name), table.frame.columns):
             problems[existing] = f"'{lookup.file}' has a column of that name too. Rename it in that file."
@@ -75,7 +77,8 @@ def in_population(table: Table, key: str, population: Population, is_first: bool
     ids = table.frame[find(key, table.frame.columns)]
     if not ids.dropna().duplicated().any():
         return table
-    rows, kept = LongRows(table, population.variables), np.ones(len(ids), dtype=bool)
+    rows = LongRows(table, population.variables)
+    kept = np.ones(len(ids), dtype=bool)
     for formula in population.keep:
         kept &= rows.holds(formula) == 1 if rows.can_compute(names_in(formula)) else True
     for formula in population.drop:

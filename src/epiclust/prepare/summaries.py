@@ -186,7 +186,8 @@ def _end_rows(evaluated: Evaluated, cells: _Cells, order: Evaluated | None, is_l
         place = order.spread(order.values.to_numpy(), rows) if order else 0.0
         return np.where(evaluated.spread(has_value, rows), place, np.nan)
 
-    ends, chosen = np.full(cells.count, np.nan), np.full(cells.count, np.nan)
+    ends = np.full(cells.count, np.nan)
+    chosen = np.full(cells.count, np.nan)
     with np.errstate(invalid="ignore"):
         for rows, where in cells.pieces():
             further.at(ends, where, places(rows))

@@ -41,8 +41,10 @@ class Block:
 def table_from_rows(rows: Iterable[Row], how: Reading) -> Table:
     remaining = iter(filled_rows(rows))
     heading = find_heading(list(islice(remaining, TOP_ROWS)), how)
-    blocks, pending = [], list(heading.sample)
-    count, width = len(pending), len(heading.positions)
+    blocks = []
+    pending = list(heading.sample)
+    count = len(pending)
+    width = len(heading.positions)
     while batch := list(islice(remaining, _CELLS_PER_BLOCK // max(width, 1) + _LONGEST_FOOTER)):
         count += len(batch)
         check_shape(count, width)
@@ -93,7 +95,8 @@ def _joined(pieces: list[pa.Array], index: pd.Index) -> pd.Series:
     ]
     merged = pa.chunked_array([piece.dictionary for piece in texts]).dictionary_encode()
     distinct = merged.chunks[-1].dictionary
-    codes, start = np.empty(len(index), dtype=code_type(len(distinct))), 0
+    codes = np.empty(len(index), dtype=code_type(len(distinct)))
+    start = 0
     for piece, renumbered in zip(texts, merged.chunks, strict=True):
         codes[start : start + len(piece)] = renumbered.indices.take(piece.indices).to_numpy()
         start += len(piece)

@@ -81,7 +81,8 @@ def read_whole(ends: Ends, how: Reading, wanted: Collection[str] | None) -> Tabl
     measures = {at for at in positions if how.decimal != "," and _is_measure(heading, at, how.keys)}
     bottom = without_footer(ends.bottom, heading)
     first = block_of([*heading.sample, *ends.top[TOP_ROWS:]], heading, positions)
-    blocks, number = [_with_floats(first, positions, measures)], ends.first_middle_line
+    blocks = [_with_floats(first, positions, measures)]
+    number = ends.first_middle_line
     parser = _Parser(ends, width, positions, spare, measures)
     for columns in spread(parser.parse, _pieces(ends)):
         blocks.append(Block(pd.RangeIndex(number, number + len(columns[0])), columns))

@@ -34,7 +34,8 @@ class Sums:
             return chosen
         # From the far end of the runs, so that each total is met before its parts.
         places = self.rows if self.side == "below" else -self.rows
-        kept, reached = np.zeros(len(chosen), dtype=bool), -np.inf
+        kept = np.zeros(len(chosen), dtype=bool)
+        reached = -np.inf
         for at in np.flatnonzero(chosen)[np.argsort(places[chosen])].tolist():
             if places[at] > reached:
                 kept[at], reached = True, places[at] + self.spans[at]
@@ -65,7 +66,8 @@ def find_sums(amounts: Floats, groupings: Sequence[Ints]) -> Iterator[Sums]:
 def _anchors(amounts: Floats, is_whole: np.ndarray) -> Iterable[int]:
     """The columns to search by: any that holds its own total, and those in which a sum is least often met by chance."""
     usable = np.flatnonzero(amounts.min(axis=1) >= 0)
-    peaks, sums = amounts[usable].max(axis=1), amounts[usable].sum(axis=1)
+    peaks = amounts[usable].max(axis=1)
+    sums = amounts[usable].sum(axis=1)
     halves = usable[np.abs(2 * peaks - sums) <= 1e-3 * peaks]
     largest = usable[np.lexsort((-peaks, ~is_whole[usable]))]
     return dict.fromkeys([*halves[:_ANCHORS], *largest[:_ANCHORS]])

@@ -177,7 +177,8 @@ def _tidied(table: Table, how: Reading, setting: Setting) -> Table:
     }
     frame = frame.loc[:, ~frame.columns.duplicated()]
     keys = [_key(key, frame.columns, problems) for key in how.keys]
-    columns, written = {}, {}
+    columns = {}
+    written = {}
     texts = {name: parts(column) for name, column in frame.items() if name not in keys and _is_text(column)}
     typed = type_columns({name: text.astype("str") for name, (_, text) in texts.items()}, how, setting)
     for name, column in frame.items():

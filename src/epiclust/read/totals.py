@@ -251,7 +251,8 @@ def _unmarked(sums: Sums, size: int) -> Totals:
     agreeing = matched[:, best].all(axis=1)
     chosen = sums.without_overlaps(agreeing & real)
     bits = sums.bits[chosen][:, best].sum(axis=1)
-    spanned, parts_added = (sums.spans[chosen] + 1).sum(), sums.parts[chosen].sum()
+    spanned = (sums.spans[chosen] + 1).sum()
+    parts_added = sums.parts[chosen].sum()
     if not size / 2 < spanned <= 1.2 * size or parts_added < 3:
         return no_totals(size)
     if len(best) > 1 and bits.mean() >= _SOME_EVIDENCE and bits.sum() >= _CONCLUSIVE_EVIDENCE:

@@ -33,7 +33,8 @@ def _whole(task: Task) -> Table:
 
 
 def _shaped(task: Task) -> Table:
-    steps, variables = TableSteps.from_json(task.settings["steps"]), task.settings["variables"]
+    steps = TableSteps.from_json(task.settings["steps"])
+    variables = task.settings["variables"]
     lookup = _whole(_lookup_task(task)) if LOOKUP in task.settings else None
     used = [*reach(steps.names, variables), *steps.rename] if steps.summaries else None
     path = raw_path(task)

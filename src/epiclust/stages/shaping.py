@@ -42,7 +42,8 @@ def shaped(
 
 def _narrowed(table: Table, totals: Totals, picked: np.ndarray, how: Reading) -> tuple[Table, Totals]:
     table = table.mapped(lambda frame: frame[picked])
-    before, after = Totals(totals.sure[picked], totals.doubtful[picked]), find_totals(table.frame, how)
+    before = Totals(totals.sure[picked], totals.doubtful[picked])
+    after = find_totals(table.frame, how)
     # `where: sex == "Total"` asks for totals, which then count as totals only if they add up one another.
     return table, after if 2 * before.either.sum() > len(table.frame) else before | after
 

@@ -21,7 +21,8 @@ def save_table(task: Task, table: Table) -> None:
 
 
 def load_table(task: Task, role: str) -> Table:
-    folder, about = task.inputs[role], task.read(role, "table")
+    folder = task.inputs[role]
+    about = task.read(role, "table")
     about["versions"] = {version: pd.read_parquet(folder / f"{version}.parquet") for version in about["versions"]}
     return Table(pd.read_parquet(folder / "table.parquet"), **about)
 
@@ -38,7 +39,8 @@ def join_stored(plan: Joining, stored: Mapping[str, Table]) -> Joined:
     tables = dict(stored)
     for cycle in plan.cycles:
         for position, entry in enumerate(cycle.tables):
-            table, steps = tables[entry.input], entry.steps
+            table = tables[entry.input]
+            steps = entry.steps
             if not steps.reshapes:
                 table = renamed(table, steps.rename, steps.id)
             if steps.id:
