@@ -15,11 +15,16 @@ import planted
 from threadpoolctl import threadpool_limits
 
 from epiclust.cluster.procedure import Procedure
-from epiclust.evaluate.evidence import Sample, resample, weigh
+from epiclust.evidence.resampling import resample
+from epiclust.evidence.sample import Sample
+from epiclust.evidence.weighing import weigh
 from epiclust.machine import available_cores
 from epiclust.methods import METHODS
 from epiclust.parallel import use_threads
+from epiclust.parameters.fitting import Resampling
+from epiclust.settings.analyses import Evidence
 
+DEFAULTS = Evidence()
 KS = (2, 3, 4, 5, 6)
 SEPARATIONS = (2, 3, 4, 5, 6, 8)
 
@@ -74,13 +79,13 @@ def judge(case: Case, seed: int, **shape: float) -> str:
     sample = Sample(x, np.ones(len(x)))
     with use_threads(1):
         fits = procedure.fit(x, sample.weights)
-        shards = [resample(procedure, sample, fits, bootstraps=0)]
+        shards = [resample(procedure, sample, fits, Resampling(bootstraps=0, nulls=DEFAULTS.nulls))]
         # No stability turns "none" into anything else, so its bootstraps are spared.
-        if weigh(procedure, sample, fits, shards)["verdict"] == "none":
+        if weigh(procedure, sample, fits, shards).verdict == "none":
             return "none"
-        shards.append(resample(procedure, sample, fits, nulls=0))
+        shards.append(resample(procedure, sample, fits, Resampling(bootstraps=DEFAULTS.bootstraps, nulls=0)))
     found = weigh(procedure, sample, fits, shards)
-    return "right" if found["verdict"] == "supported" and found["k"] == truth.max() + 1 else found["verdict"]
+    return "right" if found.verdict == "supported" and found.k == truth.max() + 1 else found.verdict
 
 
 def print_rows(pool: Executor, cases: list[Case], seeds: range) -> None:

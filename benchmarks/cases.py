@@ -177,12 +177,15 @@ def our_greve(table):
 
 def our_bootstraps(x):
     from epiclust.cluster.procedure import Procedure
-    from epiclust.evaluate.evidence import Sample, resample, weigh
+    from epiclust.evidence.resampling import resample
+    from epiclust.evidence.sample import Sample
+    from epiclust.evidence.weighing import weigh
+    from epiclust.parameters.fitting import Resampling
 
     procedure, sample = Procedure("kmeans", (4,), {"search": False, "starts": 10}), Sample(x, np.ones(len(x)))
     fits = procedure.fit(x, sample.weights)
-    resampled = resample(procedure, sample, fits, bootstraps=100, nulls=0)
-    return lambda: weigh(procedure, sample, fits, [resampled])["by_k"][0]["stability"]
+    resampled = resample(procedure, sample, fits, Resampling(bootstraps=100, nulls=0))
+    return lambda: next(iter(weigh(procedure, sample, fits, [resampled]).by_k.values())).stability.mean
 
 
 def our_classes(x):

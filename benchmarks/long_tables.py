@@ -46,7 +46,7 @@ def prepare(rows: int, shuffled: bool) -> None:
     import pyarrow as pa
     from pyarrow import csv
 
-    from epiclust.plan.workflow import Plan
+    from epiclust.pipeline.workflow import Plan
 
     rng = np.random.default_rng(0)
     ids = 1_000_000 + rng.integers(rows // ROWS_PER_PERSON, size=rows)
@@ -62,7 +62,7 @@ def prepare(rows: int, shuffled: bool) -> None:
     }
     csv.write_csv(pa.table(columns), "foods.csv", csv.WriteOptions(quoting_style="none"))
     dataset = {"id": "id", "tables": [{"path": "foods.csv", "summarise": SUMMARIES}], "features": ["energy"]}
-    (job,) = Plan({"datasets": {"d": dataset}}, [], remember=False).fittings["d"].tables.values()
+    (job,) = Plan({"datasets": {"d": dataset}}, [], remember=False).datasets["d"].preparing.tables.values()
     replace(job.instructions(), output="out").write(Path("job.json"))
 
 
@@ -80,8 +80,10 @@ def check_same() -> None:
     import numpy as np
     import pandas as pd
 
+    from epiclust.pipeline.store import load
+
     theirs = pd.read_parquet("pandas.parquet")
-    ours = pd.read_parquet("out/table.parquet").astype({"id": int}).set_index("id").sort_index()
+    ours = load(Path("out")).frame.astype({"id": int}).set_index("id").sort_index()
     np.testing.assert_allclose(ours[theirs.columns], theirs, rtol=1e-12)
 
 

@@ -57,10 +57,19 @@ def draw_map(root, rng):
 
 def rejections(x, xy, patterns, layers, rng, draws):
     """Whether each layer is called near: by the test, and by plain permutation."""
-    rows = compare_nearness(x, xy, patterns, layers, find_outliers(x), find_outliers, int(rng.integers(2**31)), draws)
-    shuffled = [rng.choice(len(x), rows[0]["outliers"], replace=False) for _ in range(draws)]
-    nearer = [(layers[row["layer"]][shuffled].mean(axis=1) <= row["observed"]).sum() for row in rows]
-    return np.array([[row["p"] for row in rows], (np.array(nearer) + 1) / (draws + 1)]) <= LEVEL
+    rows = compare_nearness(
+        x,
+        xy,
+        patterns,
+        layers,
+        outliers=find_outliers(x),
+        find_outliers=find_outliers,
+        seed=int(rng.integers(2**31)),
+        draws=draws,
+    )
+    shuffled = [rng.choice(len(x), rows[0].outliers, replace=False) for _ in range(draws)]
+    nearer = [(layers[row.layer][shuffled].mean(axis=1) <= row.observed).sum() for row in rows]
+    return np.array([[row.p for row in rows], (np.array(nearer) + 1) / (draws + 1)]) <= LEVEL
 
 
 def main():

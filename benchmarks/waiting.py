@@ -18,9 +18,9 @@ import yaml
 from cases import blobs, flags
 
 from epiclust.bundle import BUNDLE, EXAMPLES
-from epiclust.plan.rules import Orders
-from epiclust.plan.store import RESULTS, Instructions
-from epiclust.plan.workflow import Plan
+from epiclust.pipeline.folders import RESULTS, Instructions
+from epiclust.pipeline.rules import Orders
+from epiclust.pipeline.workflow import Plan
 from epiclust.report.geopackage import write_shapes
 from epiclust.stages.publish import replace_files
 
@@ -149,12 +149,12 @@ def untuned_shapes(scratch):
         whole = snakemake(folder, {"datasets": {"d": dataset | ({"survey": {"weight": "w"}} if columns else {})}})
         print_costs(folder)
         told = Instructions.read(next(folder.glob("intermediate/d/.epiclust/cluster/*.json")))
-        coded = folder / told.inputs["transform"]
-        alone = replace(told, inputs={"transform": str(coded)}, output=str(scratch / "fits"), link=None)
+        coded = folder / told.inputs["coded"]
+        alone = replace(told, inputs={"coded": str(coded)}, output=str(scratch / "fits"), link=None)
         alone.write(scratch / "job.json")
         job = ["-m", "epiclust.stages", scratch / "job.json", "8", scratch / "log"]
-        loading = f"import numpy\nstored = numpy.load({str(coded / 'matrix.npz')!r})\n"
-        script = f"{loading}x, weights, ks = stored['x'], stored['weights'], {ks}\n{PEER_JOBS[method]}"
+        loading = f"import numpy\nstored = numpy.load({str(coded / 'arrays.npz')!r})\n"
+        script = f"{loading}x, weights, ks = stored['0'], stored['1'], {ks}\n{PEER_JOBS[method]}"
         ours, peer = (min(timed([sys.executable, *words])[0] for _ in range(3)) for words in (job, ["-c", script]))
         yield f"{title}: the clustering job takes {ours:.2f} s, and its peer {peer:.2f} s ({peer / ours:.1f}×)", *whole
 

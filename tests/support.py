@@ -12,10 +12,9 @@ import pandas as pd
 import shapely
 import yaml
 
-from epiclust.commands.direct import build
-from epiclust.plan.workflow import Plan
+from epiclust.commands.direct import artifact_of, build
+from epiclust.pipeline.workflow import Plan
 from epiclust.report.geopackage import write_shapes
-from epiclust.stages.task import Task
 
 ROOT = Path(__file__).parents[1]
 NO_EVIDENCE = {"bootstraps": 0, "nulls": 0, "sensitivity": False, "spatial_nulls": 0}
@@ -65,6 +64,20 @@ def built(folder, job):
         return build(job, folder / "built")
 
 
+def artifact(folder, job):
+    with chdir(folder):
+        return artifact_of(job, folder / "built")
+
+
+def preparing(folder, dataset):
+    return planned(folder, dataset).datasets["d"].preparing
+
+
+def evaluation(folder, dataset, analysis="main"):
+    """The job that chooses an analysis's partition."""
+    return planned(folder, dataset).datasets["d"].fittings[analysis].evaluate
+
+
 def results_of(folder, dataset):
     """The folder that would be published as results/d, built in this process."""
     return built(folder, planned(folder, dataset).reports["d"])
@@ -72,11 +85,10 @@ def results_of(folder, dataset):
 
 def cleaned(folder, dataset):
     """The features of the analysed rows by id, in the file's order, and the reasons for the others."""
-    path = built(folder, planned(folder, dataset).fittings["d"].clean)
-    task, ids = Task("d", {}, {"clean": path}, path), pd.read_parquet(path / "ids.parquet")
-    stored = task.load("clean", "features")
-    features = pd.DataFrame(stored["values"], stored["rows"], task.read("clean", "clean")["names"]).sort_index()
-    return features.set_axis(ids["id"][features.index]), ids.dropna(subset="reason").set_index("id")["reason"]
+    stored = artifact(folder, preparing(folder, dataset).clean)
+    features = pd.DataFrame(stored.values, stored.rows, stored.names).sort_index()
+    reasons = stored.ledger.dropna(subset="reason").set_index("id")["reason"]
+    return features.set_axis(stored.ledger["id"][features.index]), reasons
 
 
 def snakemake_command(folder, *options):

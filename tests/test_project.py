@@ -12,7 +12,7 @@ import pytest
 import yaml
 from support import ROOT, entry, rules_run, three_groups
 
-from epiclust.plan.fingerprints import imports_of
+from epiclust.pipeline.fingerprints import imports_of
 
 MAKES_THE_TABLE = """
 rule make_table:
@@ -23,19 +23,22 @@ rule make_table:
 
 # Each package may import those that it lists, and the small modules at the top of the package.
 MAY_IMPORT = {
-    "settings": "",
+    "parameters": "",
     "cluster": "",
-    "read": "",
-    "estimators": "cluster",
-    "evaluate": "cluster",
-    "spatial": "cluster evaluate",
-    "simulate": "cluster evaluate",
-    "prepare": "cluster evaluate spatial settings",
-    "plot": "evaluate spatial",
-    "report": "evaluate spatial plot",
-    "plan": "settings",
-    "stages": "cluster evaluate spatial simulate prepare plot report read settings plan",
-    "commands": "stages plan prepare read settings",
+    "settings": "parameters",
+    "read": "parameters",
+    "spatial": "cluster",
+    "estimators": "cluster spatial",
+    "evidence": "parameters cluster",
+    "prepare": "parameters cluster read spatial",
+    "estimate": "parameters prepare evidence spatial",
+    "simulate": "cluster evidence estimate",
+    "artifacts": "parameters prepare cluster evidence estimate spatial",
+    "disclose": "prepare evidence estimate spatial artifacts",
+    "report": "parameters prepare evidence estimate spatial artifacts disclose",
+    "pipeline": "parameters settings disclose",
+    "stages": "parameters read prepare cluster evidence estimate spatial simulate artifacts disclose report pipeline",
+    "commands": "parameters settings read prepare artifacts pipeline stages",
 }
 
 

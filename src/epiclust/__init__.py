@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from epiclust.estimators.som import SOM
     from epiclust.read.results import load_results
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "SOM",
     "FESKMeans",

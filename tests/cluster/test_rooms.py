@@ -11,7 +11,7 @@ from epiclust import cluster
 from epiclust.cluster.fit import BicRow, Scores
 from epiclust.cluster.procedure import Procedure
 from epiclust.methods import METHODS, Options
-from epiclust.plan.fingerprints import imports_of
+from epiclust.pipeline.fingerprints import imports_of
 
 MAY_IMPORT = {"kernels": [], "kmeans": [], "trees": [], "som": [], "mixtures": ["kmeans"]}
 

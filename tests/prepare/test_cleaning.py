@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import cleaned, entry, three_groups
+from support import artifact, cleaned, entry, preparing, three_groups
 
 from epiclust.errors import InputError
 from epiclust.prepare.ids import match_ids
@@ -146,7 +146,6 @@ def test_small_areas_are_summed_through_a_crosswalk(tmp_path):
 
 
 def test_cycles_are_stacked_with_shared_weights(tmp_path):
-    from support import built, planned
 
     table = three_groups().assign(w=6.0, s=1)
     table[40:].rename(columns={"a": "a_new"}).to_csv(tmp_path / "later.csv", index=False)
@@ -159,9 +158,9 @@ def test_cycles_are_stacked_with_shared_weights(tmp_path):
         cleaned(tmp_path, dataset)
     cycles[1]["rename"] = {"a_new": "a"}
     assert cleaned(tmp_path, dataset)[0]["a"].tolist() == table["a"].tolist()
-    stored = np.load(built(tmp_path, planned(tmp_path, dataset).fittings["d"].clean) / "features.npz")
-    np.testing.assert_allclose(stored["design_weights"], [4] * 40 + [2] * 50)
-    assert stored["design_strata"].tolist() == [0] * 40 + [1] * 50
+    stored = artifact(tmp_path, preparing(tmp_path, dataset).clean)
+    np.testing.assert_allclose(stored.design.weights, [4] * 40 + [2] * 50)
+    assert stored.design.strata.tolist() == [0] * 40 + [1] * 50
 
 
 @pytest.mark.parametrize(

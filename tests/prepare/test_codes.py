@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from support import built, cleaned, entry, planned, three_groups
+from support import built, cleaned, entry, planned, results_of, three_groups
 
 DIAGNOSES = ["250.1", "250.10", "250.0", "250.00", "038.9", "38.9"]
 
@@ -51,7 +51,7 @@ def test_a_category_called_na(tmp_path, variable, kept):
 def test_a_model_of_format_1_still_takes_equal_numbers_for_one_code(tmp_path):
     table = three_groups().assign(c=lambda rows: rows["group"].map({0: "250.10", 1: "V10", 2: "401"}))
     dataset = entry(tmp_path, table, features=["c"], variables={"c": {"unordered": True}})
-    arrays = dict(np.load(built(tmp_path, planned(tmp_path, dataset).fittings["d"].evaluate("main")) / "model.npz"))
+    arrays = dict(np.load(results_of(tmp_path, dataset) / "models/main.npz"))
     description = json.loads(arrays["description"].tobytes())
     table.replace({"250.10": "250.1"}).to_csv(tmp_path / "new.csv", index=False)
     assigned = {}

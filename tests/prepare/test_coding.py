@@ -4,23 +4,22 @@ from scipy.stats import rankdata, zscore
 from sklearn.impute import KNNImputer
 
 from epiclust.errors import InputError
-from epiclust.prepare.coding import apply_coding, fit_coding, root_helps
+from epiclust.parameters.preparing import Coding, FeatureCoding
+from epiclust.prepare.coding import Coder, Feature, apply_coding, root_helps
 from epiclust.prepare.imputation import fit_imputer, impute
 from epiclust.prepare.iotf import weight_class
-from epiclust.settings.variables import Coding
+from epiclust.settings import variables as settings_of
 
 SKEWED = np.random.default_rng(0).lognormal(size=(200, 1)).round(1) + 0.1
 
 
 def code(values, weights=None, variables=None, needs="scaled", **settings):
     values = np.asarray(values, dtype=float).reshape(len(values), -1)
-    coding = Coding(**settings).model_dump() | {"needs": needs, "variables": variables or {}}
-    codes = fit_coding(
-        values,
-        np.ones(len(values)) if weights is None else weights,
-        dict.fromkeys("abcd"[: values.shape[1]]),
-        coding,
-    )
+    coding = Coding(**settings_of.Coding(**settings).model_dump())
+    features = [
+        Feature(name, own=FeatureCoding(**(variables or {}).get(name, {}))) for name in "abcd"[: values.shape[1]]
+    ]
+    codes = Coder(coding, needs, features).fit(values, np.ones(len(values)) if weights is None else weights)
     return apply_coding(values, codes)[0], codes
 
 
@@ -83,7 +82,7 @@ def test_a_category_weighs_as_one_variable_and_domains_alike():
         ([2, 2, 2], {}, "one value"),
         ([0, 1, 2], {"transform": "log"}, "`sqrt` or `log1p`"),
         (SKEWED, {"needs": "categories"}, "`coding: risk`"),
-        ([-1, 0, 1], {"needs": "amounts"}, "two_part"),
+        ([-1, 0, 1], {"needs": "amounts"}, "not an amount"),
     ],
 )
 def test_what_cannot_be_coded_is_named(values, settings, message):

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import shapely
 from pyproj import Transformer
+from support import built, cleaned, entry, planned, three_groups, write_squares
 
 from epiclust.errors import InputError
 from epiclust.prepare.coordinates import Placement
@@ -48,3 +49,28 @@ def test_points_in_another_system():
 def test_points_that_miss_every_polygon_are_refused():
     with pytest.raises(InputError, match=r"No point of 'cases\.csv'"):
         holders({"x": [500_000.0], "y": [4_630_000.0]}, METRES)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y"])
+def test_dated_cases_are_counted_from_a_config_and_again_as_new_rows(tmp_path, form):
+    rng, table = np.random.default_rng(0), three_groups()
+    write_squares(tmp_path / "squares.gpkg", table["id"])
+    across, up = rng.uniform(0, 11, 200), rng.uniform(0, 9, 200)
+    dates = pd.Series(pd.Timestamp("2019-01-01") + pd.to_timedelta(rng.integers(730, size=200), "D"))
+    cases = {"x": 440_000 + 1000 * across, "y": 4_630_000 + 1000 * up, "day": dates.dt.strftime(form)}
+    pd.DataFrame(cases).rename_axis("id").to_csv(tmp_path / "cases.csv")
+    points = {
+        "path": "cases.csv",
+        "points": {"x": "x", "y": "y", "crs": "EPSG:32616"},
+        "summarise": {"cases": "count()", "of": {"of": "count()", "by": "year(day)"}},
+    }
+    rows = {"id": "id", "tables": ["table.csv", points], "geometry": {"path": "squares.gpkg"}}
+    dataset = entry(tmp_path, path=None, rows="places", features=["cases", "of_2020"], **rows)
+    square, inside = (10 * np.floor(up) + np.floor(across)).astype(int), across < 10
+    counted = cleaned(tmp_path, dataset)[0]
+    assert counted["cases"].tolist() == np.bincount(square[inside], minlength=90).tolist()
+    assert counted["of_2020"].tolist() == np.bincount(square[inside & (dates.dt.year == 2020)], minlength=90).tolist()
+    plan = planned(tmp_path, dataset, new_rows={"again": {"model": "d.main", **rows}})
+    results, again = built(tmp_path, plan.reports["d"]), built(tmp_path, plan.assigned["again"])
+    assert f"{(~inside).sum()} of the 200 points lie in no polygon" in (results / "report.html").read_text("utf-8")
+    assert pd.read_csv(again / "assignments.csv")["main"].equals(pd.read_csv(results / "assignments.csv")["main"])

@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import built, cleaned, entry, planned
+from support import artifact, built, cleaned, entry, planned, preparing
 
 from epiclust.errors import InputError
 from epiclust.prepare import long_rows
 from epiclust.read import bulk
-from epiclust.stages.stored_tables import load_table
-from epiclust.stages.task import Task
 
 NAN = np.nan
 
@@ -46,8 +44,8 @@ def dataset_of(folder, rows, variables=None, features=("x",), **steps):
 
 
 def ingested(folder, dataset):
-    (job,) = planned(folder, dataset).fittings["d"].tables.values()
-    return load_table(Task("d", {}, {"table": built(folder, job)}, folder), "table")
+    (job,) = preparing(folder, dataset).tables.values()
+    return artifact(folder, job)
 
 
 def summarised(folder, rows, variables=None, **steps):
@@ -134,10 +132,14 @@ def test_suppressed_counts_stay_intervals_through_a_sum(tmp_path):
     variables = {"cases": {"suppressed": [{"code": "*", "between": [1, 5]}]}, "share": "cases / tests"}
     summaries = {"cases": "sum(cases)", "tests": "sum(tested)"}
     dataset = dataset_of(tmp_path, rows, variables, ["cases", "share"], summarise=summaries)
-    stored = np.load(built(tmp_path, planned(tmp_path, dataset).fittings["d"].clean) / "features.npz")
-    row = stored["rows"] == 0
-    assert [stored[end][row, 0].item() for end in ("low", "values", "high")] == [12 + 2, 12 + 3 + 2, 12 + 5 + 3]
-    assert stored["suppressed"].tolist() == row.tolist()
+    stored = artifact(tmp_path, preparing(tmp_path, dataset).clean)
+    row = stored.rows == 0
+    assert [values[row, 0].item() for values in (stored.bounds["low"], stored.values, stored.bounds["high"])] == [
+        12 + 2,
+        12 + 3 + 2,
+        12 + 5 + 3,
+    ]
+    assert stored.suppressed.tolist() == row.tolist()
 
 
 def test_a_sum_that_equals_a_missing_code_is_kept(tmp_path):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import shapely
 from pyproj import Geod, Transformer
-from support import built, cleaned, entry, planned, results_of, three_groups, write_squares
+from support import artifact, cleaned, entry, preparing, results_of, three_groups, write_squares
 
 from epiclust.cli import main
 from epiclust.errors import InputError
@@ -153,7 +153,7 @@ def test_coordinates_in_a_table_of_their_own(tmp_path):
 def test_a_json_list_is_a_table_without_places(tmp_path):
     HOMES.to_json(tmp_path / "rows.json", orient="records")
     features, _ = cleaned(tmp_path, entry(tmp_path, path="rows.json"))
-    assert planned(tmp_path, entry(tmp_path, path="rows.json")).fittings["d"].locate is None
+    assert preparing(tmp_path, entry(tmp_path, path="rows.json")).locate is None
     assert features["a"].tolist() == HOMES["a"].tolist()
 
 
@@ -191,7 +191,7 @@ def test_rows_without_shapes_and_shapes_without_rows_are_listed(tmp_path):
     shapes[0] = None
     write_shapes(tmp_path / "s.gpkg", "s", pd.DataFrame({"id": [*HOMES["id"][2:], "a", "b"]}), shapes, None)
     dataset = entry(tmp_path, geometry={"path": "s.gpkg", "metres_per_unit": 1})
-    unmatched = pd.read_parquet(built(tmp_path, planned(tmp_path, dataset).fittings["d"].locate) / "unmatched.parquet")
+    unmatched = artifact(tmp_path, preparing(tmp_path, dataset).locate).unmatched
     assert unmatched.groupby("problem")["id"].agg(list).to_dict() == {
         "not in this file": HOMES["id"][:2].tolist(),
         "without a place in this file": [HOMES["id"][2]],

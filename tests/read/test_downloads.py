@@ -16,7 +16,6 @@ from epiclust.errors import InputError
 from epiclust.read import downloads
 from epiclust.read.replies import refuse_bad_reply
 from epiclust.stages import download
-from epiclust.stages.task import Task
 
 DATA = three_groups().to_csv(index=False).encode()
 PACKED = gzip.compress(DATA)
@@ -76,7 +75,7 @@ def fetch(server, tmp_path, cached):
     def run(name="table.csv", id="id", **file):
         dataset = entry(tmp_path, id=id, path=None, tables=[{"path": f"{server.url}/{name}", **file}])
         (job,) = planned(tmp_path, dataset).downloads.values()
-        download.run(Task("d", job.settings, {}, cached))
+        download.run(job.parameters, output=cached)
         return cached.read_bytes()
 
     return run

@@ -7,8 +7,9 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from epiclust.errors import InputError
-from epiclust.spatial.association import ecological_association
-from epiclust.spatial.autocorrelation import moran, smooth_rates
+from epiclust.estimate.association import ecological_association
+from epiclust.estimate.rates import smooth_rates
+from epiclust.spatial.autocorrelation import moran
 from epiclust.spatial.nearness import compare_nearness, spatial_patterns, surrogate_maps
 from epiclust.spatial.neighbours import neighbour_pairs
 
@@ -63,10 +64,10 @@ def test_smoothing_equals_esda_but_never_overshoots():
 def test_association_of_unrelated_smooth_fields():
     maps = ROOT @ np.random.default_rng(3).normal(size=(100, 200, 3))
     results = [ecological_association(m[:, 0], m[:, 1], m[:, 2:], XY) for m in maps]
-    assert np.mean([result["p"] < 0.05 for result in results]) < 0.12
+    assert np.mean([result.p < 0.05 for result in results]) < 0.12
     z = stats.zscore(maps[0])
-    assert results[0]["slope"] == pytest.approx(np.linalg.lstsq(z[:, 1:], z[:, 0])[0][0])
-    assert results[0]["spearman"] == pytest.approx(stats.spearmanr(z[:, :2]).statistic)
+    assert results[0].slope == pytest.approx(np.linalg.lstsq(z[:, 1:], z[:, 0])[0][0])
+    assert results[0].spearman == pytest.approx(stats.spearmanr(z[:, :2]).statistic)
 
 
 def test_surrogates_keep_values_and_both_correlations():
@@ -86,8 +87,17 @@ def test_planted_outliers_are_near_their_layer_only():
     layers = {"road": np.abs(xy[:, 0] - 0.5), "edge": xy[:, 0]}
     x[layers["road"].argsort()[::3][:10], 0] += 8
     road, edge = compare_nearness(
-        x, xy, spatial_patterns(xy), layers, x[:, 0] > 4, lambda features: features[:, 0] > 4, 0, 99
+        x,
+        xy,
+        spatial_patterns(xy),
+        layers,
+        outliers=x[:, 0] > 4,
+        find_outliers=lambda features: features[:, 0] > 4,
+        seed=0,
+        draws=99,
     )
-    assert road["p"] <= 0.05 < edge["p"]
+    assert road.p <= 0.05 < edge.p
     with pytest.raises(InputError, match="other than location"):
-        compare_nearness(x, xy, spatial_patterns(xy), layers, x[:, 0] > 4, None, 0, fixed=[True, True])
+        compare_nearness(
+            x, xy, spatial_patterns(xy), layers, outliers=x[:, 0] > 4, find_outliers=None, seed=0, fixed=[True, True]
+        )

@@ -6,7 +6,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
-from support import NO_EVIDENCE, built, checksums, entry, planned, results_of, three_groups
+from support import (
+    NO_EVIDENCE,
+    artifact,
+    built,
+    checksums,
+    entry,
+    evaluation,
+    planned,
+    preparing,
+    results_of,
+    three_groups,
+)
 
 from epiclust import load_results
 from epiclust.errors import InputError
@@ -14,11 +25,9 @@ from epiclust.methods import METHODS
 
 
 def partition(folder, dataset):
-    """Each row's cluster number by id, and the folder of the evaluation."""
-    fitting = planned(folder, dataset).fittings["d"]
-    evaluated, clean = built(folder, fitting.evaluate("main")), built(folder, fitting.clean)
-    ids = pd.read_parquet(clean / "ids.parquet")["id"].iloc[np.load(clean / "features.npz")["rows"]]
-    return pd.Series(np.load(evaluated / "partition.npz")["numbers"], ids).sort_index(), evaluated
+    """Each row's cluster number by id, and the partition."""
+    found, stored = artifact(folder, evaluation(folder, dataset)), artifact(folder, preparing(folder, dataset).clean)
+    return pd.Series(found.numbers, stored.ledger["id"].iloc[stored.rows]).sort_index(), found
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -76,14 +85,12 @@ def test_an_outcome_that_was_clustered_on_is_not_tested(tmp_path):
 
 
 def test_evidence_is_the_same_in_any_number_of_shards(tmp_path):
-    texts = set()
-    for shards in (1, 3):
-        evidence = NO_EVIDENCE | {"bootstraps": 10, "nulls": 19, "shards": shards}
-        texts.add(
-            (partition(tmp_path, entry(tmp_path, evidence=evidence))[1] / "evaluation.json").read_text(encoding="utf-8")
-        )
-    (text,) = texts
-    assert '"verdict": "supported"' in text
+    evidence = NO_EVIDENCE | {"bootstraps": 10, "nulls": 19}
+    whole, split = (
+        partition(tmp_path, entry(tmp_path, evidence=evidence | {"shards": shards}))[1] for shards in (1, 3)
+    )
+    assert whole.evidence == split.evidence
+    assert whole.evidence.verdict == "supported"
 
 
 WIDE = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 30)) + 6 * (np.arange(12) % 2)[:, None]).add_prefix("v")

@@ -15,6 +15,7 @@ from support import (
     ROOT,
     checksums,
     entry,
+    evaluation,
     planned,
     rules_run,
     save_config,
@@ -24,17 +25,23 @@ from support import (
     write_squares,
 )
 
-from epiclust.plan import fingerprints
-from epiclust.plan.reasons import because
-from epiclust.plan.records import RECORD, Record
-from epiclust.plan.store import instructions_of, keep_recent
+from epiclust.pipeline import fingerprints
+from epiclust.pipeline.folders import instructions_of, keep_recent
+from epiclust.pipeline.reasons import because
+from epiclust.pipeline.records import RECORD, Record
+from epiclust.pipeline.store import load
 from epiclust.settings.config import merged
 
 FITS = {"cluster main", "evaluate main", "cluster tree", "evaluate tree", "som map"}
 MAIN_DRAWN, TREE_DRAWN = {"draw main", "map main"}, {"draw tree", "map tree"}
-SHOWN = MAIN_DRAWN | TREE_DRAWN | {"compare analyses", "report results"}
-DESCRIBED = SHOWN | {"describe variables", "autocorrelation moran"}
-CLEANED = DESCRIBED | FITS | {"clean rows", "transform zscore"}
+BOTH_DRAWN = {"draw_comparison analyses", "report results"}
+DRAWN = MAIN_DRAWN | TREE_DRAWN | BOTH_DRAWN
+ESTIMATED = DRAWN | {"estimate main", "estimate tree"}
+SHOWN = ESTIMATED | {"compare analyses"}
+MORAN = {"autocorrelation moran", "draw_data data"}
+DESCRIBED = ESTIMATED | MORAN | {"describe variables"}
+TREE_REFITTED = TREE_DRAWN | BOTH_DRAWN | {"cluster tree", "evaluate tree", "estimate tree", "compare analyses"}
+CLEANED = DESCRIBED | SHOWN | FITS | {"clean rows", "transform zscore"}
 
 
 @pytest.fixture
@@ -80,20 +87,17 @@ def replace_unnoticeably(path, old, new):
     ("changes", "expected"),
     [
         ({"title": "New"}, {"report results"}),
-        ({"colours": ["#112233"]}, SHOWN),
+        ({"colours": ["#112233"]}, DRAWN),
         ({"variables": {"a": {"label": "Lead"}}}, DESCRIBED),
         ({"outcomes": ["group"], "variables": {"group": {"missing": [2]}}}, DESCRIBED),
-        (
-            {"analyses": {"tree": {"k": 4}}},
-            TREE_DRAWN | {"cluster tree", "evaluate tree", "compare analyses", "report results"},
-        ),
+        ({"analyses": {"tree": {"k": 4}}}, TREE_REFITTED),
         ({"analyses": {"main": {"k": 4}}}, SHOWN | {"cluster main", "evaluate main"}),
-        ({"analyses": {"tree": {"names": {1: "Old"}}}}, TREE_DRAWN | {"compare analyses", "report results"}),
+        ({"analyses": {"tree": {"names": {1: "Old"}}}}, TREE_DRAWN | BOTH_DRAWN),
         ({"analyses": {"tree": None}}, {"report results"}),
         ({"som": {"rule": "batch"}}, SHOWN | {"som map", "cluster main", "evaluate main"}),
         ({"evidence": {"bootstraps": 5}}, SHOWN | {"evaluate main", "evaluate tree"}),
         ({"coding": "range"}, SHOWN | FITS | {"transform range"}),
-        ({"buffer": 500}, {"map main", "map tree", "report results"}),
+        ({"buffer": 500}, ESTIMATED),
         ({"filters": ["a > 0"]}, CLEANED),
     ],
 )
@@ -108,12 +112,12 @@ def test_a_new_k_reuses_the_spatial_patterns_and_a_label_reuses_the_test(tmp_pat
     new_k = rerun(before, jobs(tmp_path, merged(study, {"analyses": {"main": {"k": 4}}})))
     assert new_k == SHOWN | {"cluster main", "evaluate main", "nearness main"}
     labelled = rerun(before, jobs(tmp_path, merged(study, {"layers": {"lake": {"label": "Water"}}})))
-    assert labelled == {"map main", "map tree", "autocorrelation moran", "report results"}
+    assert labelled == {"map main", "map tree", "draw_data data", "report results"}
 
 
 def test_the_seed_and_swapped_values(tmp_path, study):
     before = jobs(tmp_path, study)
-    assert rerun(before, jobs(tmp_path, study, seed=1)) == SHOWN | FITS | {"autocorrelation moran"}
+    assert rerun(before, jobs(tmp_path, study, seed=1)) == SHOWN | FITS | MORAN
     wide, tall = (jobs(tmp_path, study | {"som": {"shape": shape}}) for shape in ([4, 5], [5, 4]))
     assert "som map" in rerun(wide, tall)
 
@@ -161,14 +165,11 @@ def test_a_remembered_checksum_notices_an_unnoticeable_edit(tmp_path, monkeypatc
 @pytest.mark.parametrize(
     ("edited", "expected"),
     [
-        (
-            "epiclust/cluster/trees/ward.py",
-            TREE_DRAWN | {"cluster tree", "evaluate tree", "compare analyses", "report results"},
-        ),
-        ("epiclust/plot/maps.py", {"map main", "map tree", "autocorrelation moran", "report results"}),
+        ("epiclust/cluster/trees/ward.py", TREE_REFITTED),
+        ("epiclust/report/plot/maps.py", {"map main", "map tree", "draw_data data", "report results"}),
         ("epiclust/report/page_files/style.css", {"report results"}),
         ("epiclust/cli.py", set()),
-        ("matplotlib-99.dist-info/METADATA", DESCRIBED),
+        ("matplotlib-99.dist-info/METADATA", DRAWN | {"draw_data data"}),
     ],
 )
 def test_source_and_libraries(tmp_path, study, edited, expected):
@@ -177,7 +178,7 @@ def test_source_and_libraries(tmp_path, study, edited, expected):
     (tmp_path / "site" / edited).parent.mkdir(exist_ok=True)
     with (tmp_path / "site" / edited).open("a") as file:
         file.write("Name: matplotlib\nVersion: 99\n" if "dist-info" in edited else "# edited\n")
-    program = f"""from epiclust.plan.workflow import Plan
+    program = f"""from epiclust.pipeline.workflow import Plan
 for job in Plan({{"datasets": {{"d": {study!r}}}}}, []).reports["d"].lineage.values():
     print(job.output, job.stage, job.label)"""
     printed = subprocess.check_output(
@@ -212,7 +213,7 @@ def later(): from epiclust.room import lazy
         (package / "room" / name).parent.mkdir(exist_ok=True)
         (package / "room" / f"{name}.py").write_text(text)
     program = f"""
-from epiclust.plan import fingerprints as f
+from epiclust.pipeline import fingerprints as f
 def fingerprint():
     for cached in (f.code_fingerprint, f.imports_of, f._source_digest):
         cached.cache_clear()
@@ -255,8 +256,8 @@ def test_going_back_to_a_setting_republishes_without_refitting(finished):
     folder, config = finished
     first, first_links = checksums(folder / "results"), links(folder)
     output = snakemake(folder, merged(config, {"datasets": {"d": {"analyses": {"main": {"k": 4}}}}}))
-    assert "d: cluster main, because procedure.ks changed from [3] to [4]" in output
-    assert (folder / "intermediate/d/cluster/main/model_4.npz").exists()
+    assert "d: cluster main, because ks changed from [3] to [4]" in output
+    assert (folder / "intermediate/d/cluster/main/arrays.npz").exists()
     assert checksums(folder / "results") != first
     shutil.rmtree(folder / ".snakemake")
     assert rules_run(snakemake(folder, config, "results/d/report.html", "results/index.html")) == ["index", "publish"]
@@ -268,9 +269,9 @@ def test_a_stable_path_is_a_target(finished):
     folder, config = finished
     target, other = "intermediate/d/cluster/main", merged(config, {"datasets": {"d": {"analyses": {"main": {"k": 2}}}}})
     assert rules_run(snakemake(folder, other, target)) == ["cluster", "link"]
-    assert (folder / target / "model_2.npz").exists()
+    assert list(load(folder / target).by_k) == [2]
     assert rules_run(snakemake(folder, config, target)) == ["link"]
-    assert (folder / target / "model_3.npz").exists()
+    assert list(load(folder / target).by_k) == [3]
     assert f"The nearest valid name is '{target}'" in snakemake(folder, config, f"{target}e", succeeds=False)
 
 
@@ -294,11 +295,11 @@ def test_three_earlier_versions_of_each_job_are_kept(tmp_path, monkeypatch):
 
 def test_the_reason_names_the_file_or_the_code(tmp_path, study, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    before = planned(tmp_path, study).fittings["d"].evaluate("tree")
+    before = evaluation(tmp_path, study, "tree")
     for job in before.lineage.values():
         job.instructions().write(instructions_of(Path(job.output)))
     replace_unnoticeably(tmp_path / "more.csv", b",2", b",3")
-    after = planned(tmp_path, study).fittings["d"].evaluate("tree")
+    after = evaluation(tmp_path, study, "tree")
     assert because(Path(before.output), after) == ", because the file more.csv changed"
     earlier, told = Path(f"intermediate/d/evaluate/tree-{0:016}"), after.instructions()
     replace(told, code=told.code | {"epiclust.stages.evaluate": "0", "numpy": "1.0"}).write(instructions_of(earlier))

@@ -6,7 +6,7 @@ import pytest
 from support import NO_EVIDENCE, built
 
 from epiclust import load_results
-from epiclust.plan.workflow import Plan
+from epiclust.pipeline.workflow import Plan
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def study(data_dir, tmp_path, monkeypatch):
 
 def test_nhanes_1999(study, tmp_path):
     found = study("nhanes_1999")
-    (diet,) = tmp_path.glob("built/*/d/ingest/DRXTOT*/table.parquet")
+    (diet,) = tmp_path.glob("built/*/d/ingest/DRXTOT*/table_1.parquet")
     adults = pd.read_parquet(diet).set_index("SEQN")["DRXTCARO"][found.assignments["SEQN"]]
     assert (adults.min(), round(adults.max())) == (0, 16_532)
     assert found.flow[["removed", "remaining"]].to_numpy()[1:4].tolist() == [

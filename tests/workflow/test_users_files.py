@@ -9,7 +9,7 @@ import pytest
 from support import checksums, entry, rules_run, snakemake
 
 from epiclust.errors import InputError
-from epiclust.plan.records import RECORD, Record
+from epiclust.pipeline.records import RECORD, Record
 from epiclust.settings.config import merged
 from epiclust.stages import publish
 
@@ -41,7 +41,7 @@ def test_her_own_files_survive(first_run, finished):
         ("results/d/report.html", ["--delete-all-output"]),
         ("results/index.html", ["--delete-all-output"]),
         ("intermediate/d/cluster/main/mine.txt", ["--forceall"]),
-        ("intermediate/d/cluster/main/fits.json", ["--delete-all-output"]),
+        ("intermediate/d/cluster/main/artifact.json", ["--delete-all-output"]),
         ("logs/d/cluster/*.log", ["--forceall"]),
     ],
 )

@@ -27,6 +27,7 @@ dependencies:
       - pyreadstat==1.3.9
       - python-calamine==0.12.0
       - pyyaml==6.0.5
+      - rdata==1.1.0
       - requests==2.34.2
       - scikit-learn==1.9.1
       - scipy==1.17.1

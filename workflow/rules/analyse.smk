@@ -1,4 +1,33 @@
-# What the clusters have to do with place, and with each other.
+# The clusters in numbers: their profiles and outcomes, what they have to do with place and with each other, and
+# what of that may be passed on.
+
+
+rule estimate:
+    """Estimate an analysis's profiles, outcomes and rates."""
+    input:
+        description=made_by("describe"),
+        coded=made_by("transform"),
+        som=made_by("som"),
+        partitions=made_by("evaluate"),
+        located=made_by("locate"),
+    output:
+        directory("intermediate/{dataset}/estimate/{job}"),
+    log:
+        "logs/{dataset}/estimate/{job}.log",
+    priority: FIRST
+    group:
+        "present"
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 8),
+        runtime=scaled(10, 0.02),
+        local_jobs=1,
+    params:
+        order=stage_order,
+    message:
+        "{params.order.message}"
+    shell:
+        RUN
 
 
 rule patterns:
@@ -26,11 +55,10 @@ rule patterns:
 rule nearness:
     """Test whether clusters lie nearer to a layer than those of random maps do."""
     input:
-        cleaned=made_by("clean"),
         coded=made_by("transform"),
         fits=made_by("cluster"),
-        partitions=made_by("evaluate"),
-        places=made_by("locate"),
+        partition=made_by("evaluate"),
+        located=made_by("locate"),
         patterns=made_by("patterns"),
     output:
         directory("intermediate/{dataset}/nearness/{job}"),
@@ -50,11 +78,11 @@ rule nearness:
 
 
 rule autocorrelation:
-    """Measure and map Moran's I."""
+    """Measure Moran's I."""
     input:
         cleaned=made_by("clean"),
-        described=made_by("describe"),
-        places=made_by("locate"),
+        description=made_by("describe"),
+        located=made_by("locate"),
     output:
         directory("intermediate/{dataset}/autocorrelation/{job}"),
     log:
@@ -78,14 +106,39 @@ rule autocorrelation:
 rule compare:
     """Compare a dataset's analyses."""
     input:
-        cleaned=made_by("clean"),
-        described=made_by("describe"),
         fits=made_by("cluster"),
         partitions=made_by("evaluate"),
     output:
         directory("intermediate/{dataset}/compare/{job}"),
     log:
         "logs/{dataset}/compare/{job}.log",
+    priority: FIRST
+    group:
+        "present"
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 8),
+        runtime=scaled(10, 0.02),
+        local_jobs=1,
+    params:
+        order=stage_order,
+    message:
+        "{params.order.message}"
+    shell:
+        RUN
+
+
+rule disclose:
+    """For people: decide what may be passed on, of all the estimates together."""
+    input:
+        description=made_by("describe"),
+        estimates=made_by("estimate"),
+        compared=made_by("compare"),
+        located=made_by("locate"),
+    output:
+        directory("intermediate/{dataset}/disclose/{job}"),
+    log:
+        "logs/{dataset}/disclose/{job}.log",
     priority: FIRST
     group:
         "present"

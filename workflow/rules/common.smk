@@ -1,5 +1,5 @@
 # What the rules share. A job's folder, `{job}`, is its label and a digest of its settings, its code and its inputs,
-# so a change to any of them asks for a new folder. epiclust.plan works those out from the config.
+# so a change to any of them asks for a new folder. epiclust.pipeline works those out from the config.
 
 import gc
 import json
@@ -16,7 +16,8 @@ from snakemake.persistence import ParamsChange
 from epiclust.cli import USER_ERROR
 from epiclust.errors import InputError
 from epiclust.machine import available_cores
-from epiclust.plan.rules import (
+from epiclust.pipeline.folders import RESULTS, VERSION, linked_version
+from epiclust.pipeline.rules import (
     Orders,
     declarable,
     failures,
@@ -25,8 +26,8 @@ from epiclust.plan.rules import (
     is_published,
     matrix_megabytes,
 )
-from epiclust.plan.store import RESULTS, VERSION, linked_version
-from epiclust.plan.workflow import Plan
+from epiclust.pipeline.workflow import Plan
+from epiclust.settings.config import read_yaml
 
 # Nearly all that planning makes lasts as long as the run, and searching it for garbage would only slow it.
 gc.freeze()
@@ -37,6 +38,8 @@ STARTED = time.time()
 SEVERAL = 4
 # Jobs of one thread go first, since those of several can take up whatever cores are left idle.
 FIRST = 1
+# Below this, a second thread reads a file no sooner, and keeps another job waiting.
+LARGE_FILE_MEGABYTES = 50
 # Jobs use the Python that planned them. As a parameter, its path would rerun them all when it moved.
 os.environ.update(EPICLUST_PYTHON=sys.executable)
 RUN = '"$EPICLUST_PYTHON" -P -m epiclust.stages {params.order.path:q} {threads} {log:q}'
@@ -58,6 +61,9 @@ def refusing_plainly():
 
 @refusing_plainly()
 def make_orders(is_made=None):
+    for file in workflow.configfiles:
+        # Some slips, such as a key given twice, show only in the text.
+        read_yaml(Path(file))
     folders = [*(Path(file).parent for file in workflow.configfiles), Path(os.environ["EPICLUST_LAUNCHED_IN"])]
     made = Orders(Plan(config, folders, remember=not workflow.output_settings.dryrun, is_made=is_made))
     if workflow.is_main_process:
@@ -110,7 +116,7 @@ def raw_files(wildcards):
     """The job is named for a file's checksum, so its date counts for nothing, unless another workflow makes it."""
     job = job_of(wildcards)
     paths = list(filter(declarable, job.files.values()))
-    if "made_by_a_rule" not in job.settings:
+    if not job.made_by_rules:
         return ancient(paths)
     if workflow.is_main_process and has_read_another_file(job):
         rerun(job.output)

@@ -27,8 +27,7 @@ rule cluster:
     input:
         coded=made_by("transform"),
         som=made_by("som"),
-        cleaned=made_by("clean"),
-        places=made_by("locate"),
+        located=made_by("locate"),
     output:
         directory("intermediate/{dataset}/cluster/{job}"),
     log:

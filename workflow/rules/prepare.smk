@@ -55,7 +55,7 @@ rule ingest:
     priority: FIRST
     group:
         "prepare"
-    threads: 1
+    threads: lambda wildcards: 2 if job_of(wildcards).megabytes > LARGE_FILE_MEGABYTES else 1
     resources:
         mem_mb=scaled(1000, 8),
         runtime=scaled(10, 0.02),

@@ -4,14 +4,11 @@
 
 
 rule draw:
-    """Make an analysis's figures and tables."""
+    """Make an analysis's figures and tables: from the release for what is passed on, or else from the estimates."""
     input:
-        cleaned=made_by("clean"),
-        described=made_by("describe"),
-        coded=made_by("transform"),
-        som=made_by("som"),
-        fits=made_by("cluster"),
-        partitions=made_by("evaluate"),
+        release=made_by("disclose"),
+        description=made_by("describe"),
+        estimates=made_by("estimate"),
     output:
         directory("intermediate/{dataset}/draw/{job}"),
     log:
@@ -32,13 +29,67 @@ rule draw:
         RUN
 
 
+rule draw_data:
+    """Make the figures and tables that do not depend on the clusters."""
+    input:
+        release=made_by("disclose"),
+        description=made_by("describe"),
+        autocorrelation=made_by("autocorrelation"),
+        located=made_by("locate"),
+    output:
+        directory("intermediate/{dataset}/draw_data/{job}"),
+    log:
+        "logs/{dataset}/draw_data/{job}.log",
+    priority: FIRST
+    group:
+        "present"
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 8),
+        runtime=scaled(10, 0.02),
+        local_jobs=1,
+    params:
+        order=stage_order,
+    message:
+        "{params.order.message}"
+    shell:
+        RUN
+
+
+rule draw_comparison:
+    """Set a dataset's analyses side by side."""
+    input:
+        release=made_by("disclose"),
+        description=made_by("describe"),
+        estimates=made_by("estimate"),
+        compared=made_by("compare"),
+    output:
+        directory("intermediate/{dataset}/draw_comparison/{job}"),
+    log:
+        "logs/{dataset}/draw_comparison/{job}.log",
+    priority: FIRST
+    group:
+        "present"
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 8),
+        runtime=scaled(10, 0.02),
+        local_jobs=1,
+    params:
+        order=stage_order,
+    message:
+        "{params.order.message}"
+    shell:
+        RUN
+
+
 rule map:
     """Map an analysis."""
     input:
-        cleaned=made_by("clean"),
-        described=made_by("describe"),
-        places=made_by("locate"),
-        partitions=made_by("evaluate"),
+        release=made_by("disclose"),
+        description=made_by("describe"),
+        estimates=made_by("estimate"),
+        located=made_by("locate"),
     output:
         directory("intermediate/{dataset}/map/{job}"),
     log:
@@ -64,14 +115,17 @@ rule report:
     input:
         tables=made_by("ingest"),
         cleaned=made_by("clean"),
-        described=made_by("describe"),
-        places=made_by("locate"),
+        located=made_by("locate"),
         partitions=made_by("evaluate"),
-        figures=made_by("draw"),
-        maps=made_by("map"),
+        release=made_by("disclose"),
+        description=made_by("describe"),
+        estimates=made_by("estimate"),
+        compared=made_by("compare"),
         nearness=made_by("nearness"),
-        autocorrelation=made_by("autocorrelation"),
-        comparison=made_by("compare"),
+        figures=made_by("draw"),
+        data_figures=made_by("draw_data"),
+        comparisons=made_by("draw_comparison"),
+        maps=made_by("map"),
     output:
         report(
             directory("intermediate/{dataset}/report/{job}"),

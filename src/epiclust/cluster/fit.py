@@ -1,7 +1,7 @@
 """What every method returns."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class Fit:
 
     labels: Ints
     model: Model
-    scores: Any = field(default_factory=Scores)
+    scores: Scores = field(default_factory=Scores)
     probabilities: Floats | None = None
     tree: Floats | None = None
-    resample_options: Any = field(default_factory=Options)
+    resample_options: Options = field(default_factory=Options)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,7 @@ class Procedure:
 
     method: str
     ks: tuple[int, ...]
-    options: Any = field(default_factory=Options)
+    options: Options = field(default_factory=Options)
     som: SomOptions | None = None
     seed: int = 0
 

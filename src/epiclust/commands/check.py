@@ -14,15 +14,15 @@ from epiclust.commands.configs import combined, find_configs
 from epiclust.commands.formula_problems import formula_problems
 from epiclust.commands.rehearsal import Rehearsal, rehearse_new_rows
 from epiclust.errors import InputError
+from epiclust.formulas import formulas_of, names_in, reach
 from epiclust.methods import METHODS
 from epiclust.names import find
-from epiclust.plan.workflow import Plan
+from epiclust.pipeline.workflow import Plan
 from epiclust.prepare.columns import Columns
 from epiclust.prepare.formulas import holds
 from epiclust.prepare.weights import refuse_full_sample_weight
 from epiclust.settings.analyses import Analysis
 from epiclust.settings.dataset import Dataset
-from epiclust.settings.formulas import formulas_of, names_in, reach
 from epiclust.tree_limits import MOST_WARD_ROWS, check_tree_size
 
 Trial = Callable[[], object]
@@ -34,7 +34,7 @@ def main(options: Namespace) -> int:
     config, failed = combined(configs, options.config), False
     with chdir(options.directory), tempfile.TemporaryDirectory() as scratch:
         plan = Plan(config, [*(path.parent for path in configs), here], remember=False)
-        for name in plan.fittings:
+        for name in plan.datasets:
             rehearsal = Rehearsal(plan, name, Path(scratch))
             if problems := problems_of(rehearsal):
                 failed = True
@@ -128,7 +128,7 @@ def _require_own_weight(columns: Columns, dataset: Dataset, measured: Iterable[s
 
 
 def _require_rows(rehearsal: Rehearsal, name: str, analysis: Analysis) -> None:
-    x, k = rehearsal.matrix(analysis), max(analysis.k)
+    x, k = rehearsal.matrix(name), max(analysis.k)
     linkage = None if analysis.via_som else METHODS[analysis.method].linkage
     # Counting the distinct rows sorts them all, which a few rows can often show to be needless.
     distinct = len(np.unique(x[:: len(x) // _ROWS_TO_TRY + 1], axis=0))

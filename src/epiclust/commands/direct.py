@@ -1,30 +1,29 @@
 """Running planned jobs in this process, without Snakemake."""
 
-from importlib import import_module
+import json
 from pathlib import Path
+from typing import Any
 
 from epiclust.errors import InputError
-from epiclust.plan.jobs import Download, Job
-from epiclust.stages.task import Task
-
-
-def task_of(job: Job, root: Path) -> Task:
-    """The job's task, with its folder under `root`, once its inputs have been built there."""
-    return Task(
-        job.dataset,
-        job.settings,
-        {role: build(source, root) for role, source in job.inputs.items()},
-        root / job.output,
-        job.files,
-    )
+from epiclust.pipeline.jobs import Download, Job
+from epiclust.pipeline.runner import run_stage
+from epiclust.pipeline.store import load
 
 
 def build(job: Job | Download, root: Path) -> Path:
+    """The job's folder under `root`, once it and all before it have been built there."""
     if isinstance(job, Download):
         if not Path(job.output).exists():
-            raise InputError(f"{job.url} has not been downloaded yet. Run the workflow, or put the file in `data_dir`.")
+            url = job.parameters.url
+            raise InputError(f"{url} has not been downloaded yet. Run the workflow, or put the file in `data_dir`.")
         return Path(job.output)
     if not (done := root / job.output / ".done").exists():
-        import_module(f"epiclust.stages.{job.stage}").run(task_of(job, root))
+        inputs = {role: build(source, root) for role, source in job.inputs.items()}
+        inputs |= {role: Path(path) for role, path in job.files.items()}
+        run_stage(job.stage, json.loads(json.dumps(job.told, sort_keys=True)), inputs, root / job.output)
         done.touch()
     return root / job.output
+
+
+def artifact_of(job: Job, root: Path) -> Any:
+    return load(build(job, root))

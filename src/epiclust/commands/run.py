@@ -10,8 +10,8 @@ from tempfile import NamedTemporaryFile
 
 from epiclust.bundle import BUNDLE
 from epiclust.commands.configs import combined, find_configs
-from epiclust.plan.records import Record
-from epiclust.plan.store import RESULTS
+from epiclust.pipeline.folders import RESULTS
+from epiclust.pipeline.records import Record
 from epiclust.settings.config import validate
 
 

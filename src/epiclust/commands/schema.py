@@ -24,7 +24,7 @@ def main(options: Namespace) -> int:
     return 0
 
 
-def json_schema() -> dict[str, Any]:
+def json_schema() -> dict[str, object]:
     schema = Config.model_json_schema()
     for definition in schema["$defs"].values():
         # An entry that is `like` another may leave out anything, and remove anything with null.

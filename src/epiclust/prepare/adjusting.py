@@ -1,29 +1,11 @@
 """Z-scores within groups and residuals on other variables, fitted once and applied to any rows."""
 
-from typing import TypedDict
-
 import numpy as np
 import pandas as pd
 
 from epiclust.arrays import Floats
 from epiclust.errors import InputError
-
-
-class Line(TypedDict):
-    """One group's least-squares fit. A value becomes (its residual + `shift`) / `scale`."""
-
-    mean: float
-    centres: list[float]
-    slopes: list[float]
-    shift: float
-    scale: float
-
-
-class Adjustment(TypedDict):
-    """`levels` has the categories of each covariate that is not a quantity, and `lines` the fit of each group."""
-
-    levels: dict[str, list[str]]
-    lines: dict[str, Line]
+from epiclust.parameters.variables import Adjustment, Line
 
 
 def fit_adjustment(values: Floats, covariates: pd.DataFrame, groups: pd.Series | None, weights: Floats) -> Adjustment:

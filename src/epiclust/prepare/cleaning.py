@@ -1,8 +1,7 @@
 """From joined tables to the complete rows of features that every analysis of a dataset shares."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,16 +9,19 @@ import pandas as pd
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.rows import canonical_order
 from epiclust.errors import InputError, nearest
+from epiclust.formulas import reach
 from epiclust.names import code_key, find, fold
+from epiclust.parameters.variables import Imputing, Item, Recipe
 from epiclust.prepare.adjusting import Adjustment
 from epiclust.prepare.coding import transformed
 from epiclust.prepare.columns import Columns
+from epiclust.prepare.design import SurveyDesign, survey_design, survey_weights
 from epiclust.prepare.extremes import Extreme, extreme_distances
 from epiclust.prepare.formulas import holds
 from epiclust.prepare.imputation import Imputer, fit_imputer, impute
-from epiclust.prepare.joins import CYCLE
 from epiclust.prepare.ledger import Ledger
-from epiclust.prepare.questionnaire import Item, food_groups
+from epiclust.prepare.questionnaire import food_groups
+from epiclust.prepare.weights import refuse_full_sample_weight
 
 
 @dataclass
@@ -35,8 +37,8 @@ class Fitted:
     seen: dict[str, list[float]] = field(default_factory=dict)
 
 
-@dataclass
-class Cleaned:
+@dataclass(frozen=True, kw_only=True)
+class Cleaning:
     """`values` has a row for each of `rows`, the input positions in canonical order. The masks span the input."""
 
     names: list[str]
@@ -49,11 +51,11 @@ class Cleaned:
     imputed: int
     groups: pd.DataFrame
     group_features: list[str]
-    design: dict[str, np.ndarray]
+    design: SurveyDesign | None
     extremes: list[Extreme]
 
 
-def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted: Fitted | None = None) -> Cleaned:
+def clean(columns: Columns, recipe: Recipe, items: list[Item], fitted: Fitted | None = None) -> Cleaning:
     is_training = fitted is None
     fitted = fitted or Fitted()
     columns.adjustments = fitted.adjustments
@@ -61,12 +63,14 @@ def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted
     totals = columns.joined.totals
     ledger.exclude("A total of other rows", np.arange(columns.size) >= columns.size - len(totals), totals)
     ledger.exclude("No id", columns.joined.ids.isna().to_numpy())
-    weights = _survey_weights(columns, recipe["survey"]) if recipe["survey"] else np.ones(columns.size)
+    weights = survey_weights(columns, recipe["survey"]) if recipe["survey"] else np.ones(columns.size)
     eligible = _apply_filters(columns, recipe, weights, ledger)
-    design = _survey_design(columns, recipe["survey"], weights, ledger) if recipe["survey"] else {}
-    groups = pd.DataFrame()
-    group_features = []
-    imputed = 0
+    design = None
+    if survey := recipe["survey"]:
+        measured = reach(recipe["features"], columns.variables, adjusters=False)
+        refuse_full_sample_weight(columns.joined, weights, reach([survey["weight"]], columns.variables), measured)
+        design = survey_design(columns, survey, weights, ledger)
+    groups, group_features, imputed = pd.DataFrame(), [], 0
     if questionnaire := recipe["questionnaire"]:
         groups, fitted.imputers["items"], imputed = food_groups(
             columns, items, questionnaire, ledger, fitted.imputers.get("items")
@@ -99,30 +103,33 @@ def clean(columns: Columns, recipe: Mapping[str, Any], items: list[Item], fitted
             fitted.imputers["features"] = fit_imputer(values, np.array(categorical), method)
         values = impute(values, fitted.imputers["features"], recipe["missing_data"]["neighbours"])
     # Everything downstream sees the rows in this order, so no result depends on the order in the file.
-    order = canonical_order(np.column_stack([values, *(part[rows] for part in design.values())]))
-    return Cleaned(
-        names,
-        values[order],
-        rows[order],
-        ledger,
-        fitted,
-        eligible,
-        gaps.tolist(),
-        imputed,
-        groups,
-        group_features,
-        design,
-        extremes,
+    order = canonical_order(np.column_stack([values, *(part[rows] for part in design or () if part is not None)]))
+    return Cleaning(
+        names=names,
+        values=values[order],
+        rows=rows[order],
+        ledger=ledger,
+        fitted=fitted,
+        eligible=eligible,
+        gaps=gaps.tolist(),
+        imputed=imputed,
+        groups=groups,
+        group_features=group_features,
+        design=design,
+        extremes=extremes,
     )
 
 
-def _apply_filters(columns: Columns, recipe: Mapping[str, Any], weights: Floats, ledger: Ledger) -> np.ndarray:
+def _apply_filters(columns: Columns, recipe: Recipe, weights: Floats, ledger: Ledger) -> np.ndarray:
     """Returns the rows in the study's population: those that pass the filters that define it."""
     eligible = ledger.kept.copy()
     for position, rule in enumerate(recipe["filters"]):
         columns.weights = weights * ledger.kept
-        test = holds(rule["keep"] or rule["drop"], columns)
+        formula = rule["keep"] or rule["drop"] or ""
+        test = holds(formula, columns)
         ledger.exclude(rule["reason"], test != 1 if rule["keep"] else test == 1, always_listed=True)
+        if formula in rule["reason"]:
+            ledger.flow[-1] = replace(ledger.flow[-1], formula=formula)
         if position < recipe["population_filters"]:
             eligible = ledger.kept.copy()
     return eligible
@@ -134,37 +141,6 @@ def _without_reference(groups: list[str], reference: str | None) -> list[str]:
             f"The questionnaire's `reference`, '{reference}', is not a food group. {nearest(reference, groups)}"
         )
     return [name for name in groups if fold(name) != fold(reference)]
-
-
-def _survey_weights(columns: Columns, survey: Mapping[str, Any]) -> Floats:
-    columns.exempt(survey.values())
-    return np.nan_to_num(columns.numbers(survey["weight"])) * columns.joined.weight_share
-
-
-def _survey_design(
-    columns: Columns, survey: Mapping[str, Any], weights: Floats, ledger: Ledger
-) -> dict[str, np.ndarray]:
-    """Weights, and codes for strata and units (−1 if unknown), over all input rows."""
-    if (weights < 0).any() or not (weights[ledger.kept] > 0).any():
-        problem = "has negative weights" if (weights < 0).any() else "has no weight above zero"
-        raise InputError(
-            f"{columns.where(survey['weight'])} {problem}. "
-            "Check that it is the sampling weight, and its `missing` codes."
-        )
-    ledger.exclude("Zero or missing survey weight", weights == 0)
-    design = {"weights": weights}
-    # Cycles are separate samples, even where they number their strata alike.
-    nesting = [columns.values(CYCLE)] if np.ndim(columns.joined.weight_share) else []
-    for part in ("strata", "units"):
-        if survey[part]:
-            nesting.append(columns.values(survey[part]))
-            if nesting[-1][ledger.kept].isna().any():
-                raise InputError(
-                    f"{columns.where(survey[part])} is missing for rows with a weight. Fill it in, or filter them out."
-                )
-        if survey[part] or (nesting and part == "strata"):
-            design[part] = nesting[0].groupby(nesting).ngroup().fillna(-1).to_numpy(np.int64)
-    return design
 
 
 def _exclude_unseen(columns: Columns, names: list[str], values: Floats, fitted: Fitted, ledger: Ledger) -> None:
@@ -200,9 +176,7 @@ def _exclude_extremes(
     return sorted(found.values(), key=lambda extreme: -abs(extreme.distance))
 
 
-def _exclude_gaps(
-    columns: Columns, names: list[str], gaps: np.ndarray, settings: Mapping[str, Any], ledger: Ledger
-) -> None:
+def _exclude_gaps(columns: Columns, names: list[str], gaps: np.ndarray, settings: Imputing, ledger: Ledger) -> None:
     most = len(names) // 2 if settings["max_missing"] is None else settings["max_missing"]
     most = 0 if settings["method"] == "complete_cases" else min(most, len(names) - 1)
     leaving = gaps.sum(axis=1) > most

@@ -1,47 +1,130 @@
 """Features to the numbers that a method clusters, fitted once and applied to any rows."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypedDict
 
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.errors import InputError, listing
 from epiclust.limits import MAX_CATEGORIES
-from epiclust.names import code_key, find
+from epiclust.names import code_key
+from epiclust.parameters.preparing import Coding, FeatureCoding
 from epiclust.ranks import mid_ranks
 
-Code = dict[str, Any]
 _MOST_RANK_KNOTS = 20_000
 _MODE_BINS = 10
 _ORDINAL_LEVELS = 20
 
 
-def fit_coding(
-    values: Floats, weights: Floats, levels: Mapping[str, list[str] | None], coding: Mapping[str, Any]
-) -> list[Code]:
-    """One JSON-able code for each column of `values`, whose names and text categories are `levels`.
+class Code(TypedDict, total=False):
+    """How one feature is coded, as a saved model holds it. Its `kind` says which of the other keys it has.
 
-    `coding` has the coding settings, what the method `needs`, and the `variables`' own settings.
+    A `number` has a `transform` (for ranks, from `knots` to `ranks`), a `centre` and a `scale`. `one_hot` has an
+    indicator for each of `values`. A `flag` marks the `share` of rows that have some `values`, which are `named`, or
+    that lie on one `side` of a `cut`. A categorical feature lists the values that were `seen`.
     """
-    codes = []
-    for column, (name, texts) in zip(values.T, levels.items(), strict=True):
-        variable = coding["variables"].get(find(name, coding["variables"]), {})
-        try:
-            code = _fit_one(np.ascontiguousarray(column), weights, texts, variable, coding)
-        except InputError as error:
-            raise InputError(f"Feature '{name}' {error}") from None
-        is_category = texts or coding["needs"] == "categories" or any(map(variable.get, ("unordered", "named")))
-        is_flag = ((column == column.min()) | (column == column.max())).all()
-        if is_flag or "values" in code or (is_category and "cut" not in code):
-            code["seen"] = np.unique(column).tolist()
-        codes.append({"name": name, "domain": variable.get("domain"), "weight": 1.0, **code})
-    if coding["equal_domains"] and coding["needs"] == "scaled":
-        sizes = Counter(code["domain"] or code["name"] for code in codes)
-        for code in codes:
-            code["weight"] = float(np.sqrt(len(codes) / len(sizes) / sizes[code["domain"] or code["name"]]))
-    return codes
+
+    name: str
+    domain: str | None
+    weight: float
+    kind: Literal["as_is", "number", "one_hot", "flag"]
+    transform: str
+    knots: list[float]
+    ranks: list[float]
+    centre: float
+    scale: float
+    values: list[float]
+    named: list[str]
+    side: str
+    cut: float
+    share: float
+    seen: list[float]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """The values of a feature of text are positions among its `texts`."""
+
+    name: str
+    texts: list[str] | None = None
+    own: FeatureCoding = field(default_factory=FeatureCoding)
+
+    @property
+    def is_unordered(self) -> bool:
+        return bool(self.texts or self.own.unordered)
+
+
+@dataclass(frozen=True)
+class Coder:
+    """`needs` is the kind of columns that the method takes."""
+
+    coding: Coding
+    needs: str
+    features: list[Feature]
+
+    def fit(self, values: Floats, weights: Floats) -> list[Code]:
+        codes = []
+        for column, feature in zip(values.T, self.features, strict=True):
+            try:
+                code = self._fit_one(np.ascontiguousarray(column), weights, feature)
+            except InputError as error:
+                raise InputError(f"Feature '{feature.name}' {error}") from None
+            is_category = feature.is_unordered or feature.own.named or self.needs == "categories"
+            is_flag = ((column == column.min()) | (column == column.max())).all()
+            if is_flag or "values" in code or (is_category and "cut" not in code):
+                code["seen"] = np.unique(column).tolist()
+            codes.append(code | {"name": feature.name, "domain": feature.own.domain, "weight": 1.0})
+        if self.coding.equal_domains and self.needs == "scaled":
+            sizes = Counter(code["domain"] or code["name"] for code in codes)
+            for code in codes:
+                code["weight"] = float(np.sqrt(len(codes) / len(sizes) / sizes[code["domain"] or code["name"]]))
+        return codes
+
+    def alternatives(self) -> dict[str, "Coder"]:
+        """The other codings that the method could take, by name."""
+        codings = {
+            "z-scores": replace(self.coding, scale="zscore", transform="none"),
+            "range scaling": replace(self.coding, scale="range", transform="none"),
+            "ranks": replace(self.coding, scale="zscore", transform="rank"),
+            "risk flags": replace(self.coding, scale="risk"),
+        }
+        others = {name: replace(self, coding=coding) for name, coding in codings.items() if coding != self.coding}
+        return others if self.needs == "scaled" else {}
+
+    def _fit_one(self, column: Floats, weights: Floats, feature: Feature) -> Code:
+        self._require_usable(column, feature)
+        if self.needs != "amounts" and self.coding.scale == "risk":
+            return _fit_risk(column, weights, feature, self.coding.risk_share)
+        if self.needs != "scaled":
+            return {"kind": "as_is"}
+        if feature.is_unordered:
+            return _fit_one_hot(column, weights, self.coding.scale)
+        return _fit_number(column, weights, feature.own.transform or self.coding.transform, self.coding.scale)
+
+    def _require_usable(self, column: Floats, feature: Feature) -> None:
+        own, is_risk = feature.own, self.coding.scale == "risk"
+        if column.min() == column.max():
+            raise InputError(
+                "has one value in all the rows kept, so it cannot tell them apart. Remove it from `features`."
+            )
+        if feature.texts and own.ordered:
+            raise InputError("is text, which has no order. `recode` its categories to numbers in their order.")
+        needs_order = own.risk == "high" if is_risk else self.needs != "categories"
+        if own.named and needs_order and not (feature.is_unordered or own.ordered) and len(np.unique(column)) > 2:
+            raise InputError(
+                "has named categories, and their codes may not be a quantity. Under `variables`, give it "
+                "`ordered: true` if they are steps on a scale, or `unordered: true` if they are only names."
+            )
+        if self.needs == "amounts" and (feature.is_unordered or column.min() < 0):
+            raise InputError(
+                "is not an amount of zero or more, which this method needs. Give this analysis its own `features`."
+            )
+        is_taken_as_is = self.needs == "categories" and not (is_risk or feature.is_unordered)
+        if is_taken_as_is and len(np.unique(column)) > _ORDINAL_LEVELS:
+            raise InputError("is a measurement, and this method needs categories. Give this analysis `coding: risk`.")
 
 
 def apply_coding(values: Floats, codes: Sequence[Code]) -> tuple[Floats, Ints]:
@@ -53,45 +136,8 @@ def apply_coding(values: Floats, codes: Sequence[Code]) -> tuple[Floats, Ints]:
     return np.ascontiguousarray(np.hstack(parts)), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
 
 
-def _needs_order(variable: Mapping[str, Any], coding: Mapping[str, Any]) -> bool:
-    if coding["scale"] == "risk":
-        return variable.get("risk", "high") == "high"
-    return coding["needs"] != "categories"
-
-
-def _fit_one(
-    column: Floats,
-    weights: Floats,
-    texts: list[str] | None,
-    variable: Mapping[str, Any],
-    coding: Mapping[str, Any],
-) -> Code:
-    if column.min() == column.max():
-        raise InputError("has one value in all the rows kept, so it cannot tell them apart. Remove it from `features`.")
-    if texts and variable.get("ordered"):
-        raise InputError("is text, which has no order. `recode` its categories to numbers in their order.")
-    unordered = bool(texts or variable.get("unordered"))
-    is_named = variable.get("named") and not (unordered or variable.get("ordered"))
-    if is_named and _needs_order(variable, coding) and len(np.unique(column)) > 2:
-        raise InputError(
-            "has named categories, and their codes may not be a quantity. Under `variables`, give it `ordered: true` "
-            "if they are steps on a scale, or `unordered: true` if they are only names."
-        )
-    if coding["needs"] == "amounts":
-        if unordered or column.min() < 0:
-            raise InputError(
-                "is not an amount of zero or more, which two_part needs. Give this analysis its own `features`."
-            )
-        return {"kind": "as_is"}
-    if coding["scale"] == "risk":
-        return _fit_risk(column, weights, texts, unordered, variable.get("risk", "high"), coding["risk_share"])
-    if coding["needs"] == "categories":
-        if not unordered and len(np.unique(column)) > _ORDINAL_LEVELS:
-            raise InputError("is a measurement, and latent_class needs categories. Give this analysis `coding: risk`.")
-        return {"kind": "as_is"}
-    if unordered:
-        return _fit_one_hot(column, weights, coding["scale"])
-    code: Code = {"kind": "number", "transform": variable.get("transform") or coding["transform"]}
+def _fit_number(column: Floats, weights: Floats, transform: str, scaling: str) -> Code:
+    code: Code = {"kind": "number", "transform": transform}
     if code["transform"] == "sqrt_if_skewed":
         code["transform"] = "sqrt" if root_helps(column) else "none"
     if code["transform"] == "rank":
@@ -108,9 +154,7 @@ def _fit_one(
     lowest = changed.min()
     mean = lowest + np.average(changed - lowest, weights=weights)
     deviation = np.sqrt(np.average((changed - mean) ** 2, weights=weights))
-    centre, scale = {"zscore": (mean, deviation), "range": (lowest, changed.max() - lowest), "none": (0, 1)}[
-        coding["scale"]
-    ]
+    centre, scale = {"zscore": (mean, deviation), "range": (lowest, changed.max() - lowest), "none": (0, 1)}[scaling]
     if not 0 < scale < np.inf:
         raise InputError("is too large or too small to be scaled. Change its unit with a `formula`.")
     return code | {"centre": float(centre), "scale": float(scale)}
@@ -127,14 +171,8 @@ def root_helps(column: Floats) -> bool:
     return counts.argmax() in (0, len(counts) - 1) and bool(rooted > plain + 1e-12)
 
 
-def _fit_risk(
-    column: Floats,
-    weights: Floats,
-    texts: list[str] | None,
-    unordered: bool,
-    risk: str | list[str],
-    target: float,
-) -> Code:
+def _fit_risk(column: Floats, weights: Floats, feature: Feature, target: float) -> Code:
+    texts, risk = feature.texts, feature.own.risk
     distinct, place = np.unique(column, return_inverse=True)
     shares = np.bincount(place, weights) / weights.sum()
     if isinstance(risk, list):
@@ -149,7 +187,7 @@ def _fit_risk(
             "named": named,
             "share": float(shares[risky].sum()),
         }
-    if unordered:
+    if feature.is_unordered:
         raise InputError("has no high or low end. Name its risky categories, as in `risk: [2, 3]`.")
     if risk == "high":
         distinct, shares = distinct[::-1], shares[::-1]
@@ -181,14 +219,18 @@ def transformed(column: Floats, transform: str) -> Floats:
         return column if transform == "none" else getattr(np, transform)(column)
 
 
+def is_risky(column: Floats, code: Code) -> np.ndarray:
+    if "values" in code:
+        return np.isin(column, code["values"])
+    return column >= code["cut"] if code["side"] == "high" else column <= code["cut"]
+
+
 def _apply_one(column: Floats, code: Code) -> Floats:
-    match code:
-        case {"kind": "number"}:
+    match code["kind"]:
+        case "number":
             return (_transformed(column, code) - code["centre"]) / code["scale"]
-        case {"kind": "one_hot"}:
+        case "one_hot":
             return (column[:, None] == np.array(code["values"])) / code["scale"]
-        case {"kind": "flag", "values": risky}:
-            return np.isin(column, risky).astype(np.float64)
-        case {"kind": "flag", "side": side, "cut": cut}:
-            return (column >= cut if side == "high" else column <= cut).astype(np.float64)
+        case "flag":
+            return is_risky(column, code).astype(np.float64)
     return column

@@ -1,9 +1,9 @@
 """Variables on demand: a raw column with its codes, recodes and skips applied, or a formula over others."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from functools import reduce
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from epiclust.arrays import Floats
 from epiclust.errors import InputError, listing, nearest
 from epiclust.limits import MAX_CATEGORIES
 from epiclust.names import GAPS, code_key, find, fold, number_key
+from epiclust.parameters.variables import VariableRules, Variables
 from epiclust.prepare.adjusting import Adjustment, apply_adjustment, fit_adjustment
 from epiclust.prepare.codebook import Entry
 from epiclust.prepare.formulas import code_keys, evaluate, holds
@@ -37,7 +38,7 @@ class Columns:
     def __init__(
         self,
         joined: Joined,
-        variables: Mapping[str, Mapping[str, Any]],
+        variables: Variables,
         measure: Callable[..., Floats] | None = None,
         bound: Bound = "middle",
     ) -> None:
@@ -71,7 +72,7 @@ class Columns:
         column = find(name, self.joined.origin)
         return f"File '{self.joined.origin[column]}', column '{column}'" if column else f"Variable '{name}'"
 
-    def declared(self, name: str) -> Mapping[str, Any]:
+    def declared(self, name: str) -> VariableRules:
         return self.variables.get(find(name, self.variables) or "", {})
 
     def in_file(self, name: str) -> Entry:
@@ -205,7 +206,7 @@ class Columns:
             found = np.where(np.isnan(found), code_keys(text, key).map(positions).to_numpy(np.float64), found)
         return found, levels
 
-    def _derive(self, name: str, variable: Mapping[str, Any]) -> pd.Series:
+    def _derive(self, name: str, variable: VariableRules) -> pd.Series:
         formula = variable.get("formula")
         values = evaluate(formula, self) if formula else self._raw(name, variable)
         is_code = self.codes_are_text and self.is_unordered(name)
@@ -231,9 +232,9 @@ class Columns:
         if not formula and values.dtype == np.float64 and fold(name) not in self._exempt:
             original = values.mask(keys.isin(list(replacements))) if replacements else values
             self._refuse_sentinels(name, original.to_numpy(), variable)
-        for rule in variable.get("skips", ()):
-            skipped = holds(rule["when"], self) == 1
-            values = _with(values, skipped, rule["value"])
+        for skip in variable.get("skips", ()):
+            skipped = holds(skip["when"], self) == 1
+            values = _with(values, skipped, skip["value"])
             limits[skipped] = np.nan
         for rule in intervals:
             if rule["when"]:
@@ -278,7 +279,7 @@ class Columns:
         low, high = limits.T
         return counts.mask(hidden, low + _POSITION[self.bound] * (high - low))
 
-    def _adjusted(self, name: str, values: pd.Series, variable: Mapping[str, Any]) -> pd.Series:
+    def _adjusted(self, name: str, values: pd.Series, variable: VariableRules) -> pd.Series:
         if values.dtype != np.float64:
             raise InputError(f"{self.where(name)} holds text, which cannot be standardised or adjusted. `recode` it.")
         covariates = pd.DataFrame(
@@ -298,7 +299,7 @@ class Columns:
         is_category = is_named or self.is_unordered(name) or self.coded(name)[1] is not None
         return code_keys(self.values(name)) if is_category else self.values(name)
 
-    def _raw(self, name: str, variable: Mapping[str, Any]) -> pd.Series:
+    def _raw(self, name: str, variable: VariableRules) -> pd.Series:
         column = self.require(name)
         if column not in self.joined.frame:
             raise InputError(f"Column '{column}' has many rows for an id. Use one of its table's summaries.")
@@ -316,7 +317,7 @@ class Columns:
             values = {"low": low, "middle": values, "high": high}[self.bound]
         return self._with_codes(name, values, variable)
 
-    def _with_codes(self, name: str, values: pd.Series, variable: Mapping[str, Any]) -> pd.Series:
+    def _with_codes(self, name: str, values: pd.Series, variable: VariableRules) -> pd.Series:
         """With what reading lost of the codes: zeros of a category, and an NA that is said to mean something."""
         written = self._written(name)
         if written is None:
@@ -330,7 +331,7 @@ class Columns:
             return values
         return (code_keys(values) if values.dtype == np.float64 else values).mask(restored, written)
 
-    def _refuse_sentinels(self, name: str, values: Floats, variable: Mapping[str, Any]) -> None:
+    def _refuse_sentinels(self, name: str, values: Floats, variable: VariableRules) -> None:
         explained = variable.get("valid", ())
         codes = [code_key(code) for code in suspected_codes(values) if code_key(code) not in explained]
         if codes:
@@ -344,7 +345,7 @@ class Columns:
             )
 
 
-def _still_to_apply(name: str, variable: Mapping[str, Any], joined: Joined) -> Mapping[str, Any]:
+def _still_to_apply(name: str, variable: VariableRules, joined: Joined) -> VariableRules:
     """In `deaths: sum(deaths)`, the codes of deaths were read in the rows that were summed."""
     if not find(name, joined.summarised_from):
         return variable

@@ -10,6 +10,7 @@ import shapely
 from epiclust.arrays import Floats
 from epiclust.errors import InputError
 from epiclust.names import find
+from epiclust.parameters.placement import Placement
 from epiclust.prepare.columns import Columns
 from epiclust.spatial.geography import points_at
 from epiclust.spatial.projection import DEGREES, Frame
@@ -20,24 +21,11 @@ _NUMBER = r"[-+]?\d+(?:\.\d*)?"
 _PAIR = rf"(?s)^(?:.*\(|\s*)\s*(?P<first>{_NUMBER})\s*,\s*(?P<second>{_NUMBER})\s*\)?\s*$"
 
 
-@dataclass(frozen=True)
-class Placement:
-    """The settings of `settings.places.Placed`, and the `id` of a file of shapes."""
-
-    crs: str | None = None
-    metres_per_unit: float | None = None
-    longitude: str | None = None
-    latitude: str | None = None
-    x: str | None = None
-    y: str | None = None
-    point: str | None = None
-    id: str | None = None
-
-    def frame(self, source: str, own_crs: str | None, scale: float | None) -> Frame:
-        """The config's word counts over the file's, and that over `scale`."""
-        if self.metres_per_unit:
-            return Frame(source, None, self.metres_per_unit)
-        return Frame.of(source, self.crs or own_crs, scale)
+def _frame(placement: Placement, source: str, own_crs: str | None, scale: float | None) -> Frame:
+    """The config's word counts over the file's, and that over `scale`."""
+    if placement.metres_per_unit:
+        return Frame(source, None, placement.metres_per_unit)
+    return Frame.of(source, placement.crs or own_crs, scale)
 
 
 @dataclass(frozen=True)
@@ -61,10 +49,10 @@ def read_sites(columns: Columns, placement: Placement, scale: float | None = Non
     if placement.point:
         sites = _from_one_column(columns, placement.point, placement, scale)
     elif placement.longitude and placement.latitude:
-        frame = placement.frame(columns.where(placement.longitude), DEGREES, scale)
+        frame = _frame(placement, columns.where(placement.longitude), DEGREES, scale)
         sites = Sites(frame, _from_two_columns(columns, placement.longitude, placement.latitude))
     elif placement.x and placement.y:
-        frame = placement.frame(columns.where(placement.x), None, scale)
+        frame = _frame(placement, columns.where(placement.x), None, scale)
         sites = Sites(frame, _from_two_columns(columns, placement.x, placement.y))
     else:
         sites = _from_shapes(columns, placement, scale)
@@ -84,7 +72,7 @@ def _from_two_columns(columns: Columns, east: str, north: str) -> Floats:
 
 def _from_one_column(columns: Columns, name: str, placement: Placement, scale: float | None) -> Sites:
     columns.exempt([name])
-    frame = placement.frame(columns.where(name), None if scale else DEGREES, scale)
+    frame = _frame(placement, columns.where(name), None if scale else DEGREES, scale)
     # `values` settles the spelling of each category, which is slow where every row has its own.
     is_plain = not find(name, [*columns.variables, *columns.joined.problems])
     column = columns.joined.frame[columns.require(name)] if is_plain else columns.values(name)
@@ -125,4 +113,4 @@ def _from_shapes(columns: Columns, placement: Placement, scale: float | None) ->
     shapes = shapely.from_wkb(joined.frame[SHAPES].to_numpy(object, na_value=None), on_invalid="fix")
     if (shapely.is_missing(shapes) | shapely.is_empty(shapes)).all():
         raise InputError(f"File '{file}': every shape is empty. Export it again, with its geometry.")
-    return Sites(placement.frame(f"File '{file}'", joined.crs, scale), shapes=shapes)
+    return Sites(_frame(placement, f"File '{file}'", joined.crs, scale), shapes=shapes)

@@ -1,17 +1,19 @@
 """Which polygon holds each point, so that cases can be counted by area."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import shapely
 
 from epiclust.errors import InputError
+from epiclust.names import find
+from epiclust.parameters.placement import Counting, Placement
 from epiclust.prepare.columns import Columns
-from epiclust.prepare.coordinates import Placement, read_sites
+from epiclust.prepare.coordinates import read_sites
 from epiclust.prepare.joins import alone
 from epiclust.spatial.geography import points_at, points_in
-from epiclust.table import Table
+from epiclust.table import SHAPES, Table
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,21 @@ class Holders:
     ids: pd.Series
     outside: np.ndarray
     unplaced: np.ndarray
+
+
+def in_polygons(points: Table, polygons: Table, counting: Counting, key: str | None) -> Table:
+    """The points that lie in a polygon, with its id in the column `key`."""
+    assert key is not None
+    holders = polygon_ids(points, counting.points, polygons, counting.polygons)
+    own = [name for name in (find(key, points.frame.columns), SHAPES) if name]
+    table = points.mapped(lambda frame: frame.drop(columns=own, errors="ignore")[holders.ids.notna()])
+    left_out = {f"lie in no polygon of {polygons.file}": holders.outside, "have no place": holders.unplaced}
+    notes = [
+        f"{rows.sum():,} of the {len(rows):,} points {reason}, and are not counted."
+        for reason, rows in left_out.items()
+        if rows.any()
+    ]
+    return replace(table, frame=table.frame.assign(**{key: holders.ids}), notes=[*table.notes, *notes], crs=None)
 
 
 def polygon_ids(points: Table, point_placement: Placement, polygons: Table, polygon_placement: Placement) -> Holders:

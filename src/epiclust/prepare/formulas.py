@@ -15,9 +15,10 @@ import pandas as pd
 
 from epiclust.arrays import Floats
 from epiclust.errors import InputError
+from epiclust.formulas import parse
 from epiclust.names import LONG_NUMBER, code_key
+from epiclust.prepare.dates import years_of
 from epiclust.prepare.iotf import weight_class
-from epiclust.settings.formulas import parse
 
 
 class Source(Protocol):
@@ -138,6 +139,8 @@ class _Evaluator:
                 return _known(np.where(test != 0, self.numbers(body), self.numbers(other)), test)
             case ast.Call(func=ast.Name(id="missing"), args=[operand]):
                 return self.series(operand).isna().to_numpy(np.float64)
+            case ast.Call(func=ast.Name(id="year"), args=[operand]):
+                return years_of(self.series(operand), self.formula)
             case ast.Call(func=ast.Name(id=name), args=arguments) if name in _FUNCTIONS:
                 return _FUNCTIONS[name](*map(self.numbers, arguments))
             case ast.Call(func=ast.Name(id=name), args=arguments):

@@ -9,12 +9,10 @@ import pyarrow as pa
 
 from epiclust.errors import InputError, nearest
 from epiclust.names import find
+from epiclust.parameters.tables import CYCLE, CrosswalkPlan, CyclePlan, Joining
 from epiclust.prepare.codebook import Entry, codebook_of
 from epiclust.prepare.ids import match_ids, require_unique
-from epiclust.settings.table_steps import CrosswalkPlan, CyclePlan, Joining
 from epiclust.table import SHAPES, Table, Version
-
-CYCLE = "cycle"
 
 
 @dataclass

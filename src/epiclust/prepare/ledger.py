@@ -1,18 +1,28 @@
 """Who was excluded, at which step, and why."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from epiclust.errors import InputError
 
 
+@dataclass(frozen=True)
+class Step:
+    """`formula` is that of a filter, if the step's name spells it out."""
+
+    step: str
+    removed: int
+    remaining: int
+    formula: str | None = None
+
+
 class Ledger:
     def __init__(self, size: int) -> None:
         self.kept = np.ones(size, dtype=bool)
         self.reasons = np.full(size, None, dtype=object)
-        self.flow: list[dict[str, Any]] = [{"step": "Rows read", "removed": 0, "remaining": size}]
+        self.flow = [Step("Rows read", 0, size)]
 
     def exclude(
         self, step: str, rows: np.ndarray, reasons: Sequence[str] | None = None, always_listed: bool = False
@@ -22,7 +32,7 @@ class Ledger:
         self.reasons[leaving] = step if reasons is None else reasons
         self.kept &= ~leaving
         if always_listed or leaving.any():
-            self.flow.append({"step": step, "removed": int(leaving.sum()), "remaining": int(self.kept.sum())})
+            self.flow.append(Step(step, int(leaving.sum()), int(self.kept.sum())))
         if not self.kept.any():
             example = f" ({reasons[0]})" if reasons else ""
             raise InputError(

@@ -10,12 +10,12 @@ import pandas as pd
 from epiclust.arrays import Ints
 from epiclust.compact import code_type, is_compact, parts, plain_frame
 from epiclust.errors import InputError, nearest
+from epiclust.formulas import names_in, reach
 from epiclust.names import find
+from epiclust.parameters.variables import VariableRules, Variables
 from epiclust.prepare.columns import Bound, Columns
 from epiclust.prepare.formulas import evaluate, require_test
 from epiclust.prepare.joins import alone
-from epiclust.settings.formulas import names_in, reach
-from epiclust.settings.table_steps import Variables
 from epiclust.table import Table
 
 _ROWS_PER_CHUNK = 2**18
@@ -53,11 +53,7 @@ class LongRows:
         self.table = table
         self.size = len(table.frame)
         self._known = [*table.frame.columns, *(name for name, entry in variables.items() if entry.get("formula"))]
-        self.variables = {
-            name: {key: value for key, value in entry.items() if key not in ("standardise_within", "residual_on")}
-            | {"denominators": [other for other in entry.get("denominators", ()) if find(other, table.frame.columns)]}
-            for name, entry in variables.items()
-        }
+        self.variables = {name: _before_the_join(entry, table) for name, entry in variables.items()}
 
     def can_compute(self, names: Iterable[str]) -> bool:
         return all(find(name, self._known) for name in reach(names, self.variables))
@@ -97,7 +93,7 @@ class LongRows:
         if name is None:
             return self.evaluate(formula)
         key = find(name, self.variables) or name
-        entry = {**self.variables.get(key, {}), "unordered": True}
+        entry: VariableRules = {**self.variables.get(key, {}), "unordered": True}
         return LongRows(self.table, {**self.variables, key: entry}).evaluate(formula)
 
     def require_numbers(self, formula: str, values: pd.Series) -> None:
@@ -115,8 +111,13 @@ class LongRows:
     def _codes_only(self) -> Variables:
         """The entries without what they need of other columns."""
         return {
-            name: {key: entry[key] for key in ("missing", "valid", "recode", "unordered") if key in entry}
-            | {"suppressed": [rule for rule in entry.get("suppressed", ()) if rule["code"] is not None]}
+            name: VariableRules(
+                missing=entry.get("missing", []),
+                valid=entry.get("valid", []),
+                recode=entry.get("recode", {}),
+                unordered=entry.get("unordered", False),
+                suppressed=[rule for rule in entry.get("suppressed", ()) if rule["code"] is not None],
+            )
             for name, entry in self.variables.items()
             if not entry.get("formula")
         }
@@ -172,6 +173,11 @@ class LongRows:
     def _columns(self, names: list[str], rows: Ints | slice, variables: Variables) -> Columns:
         part = self.table.mapped(lambda frame: plain_frame(frame[[name for name in names if name in frame]].iloc[rows]))
         return Columns(alone(part), variables)
+
+
+def _before_the_join(entry: VariableRules, table: Table) -> VariableRules:
+    denominators = [other for other in entry.get("denominators", ()) if find(other, table.frame.columns)]
+    return {**entry, "standardise_within": [], "residual_on": [], "denominators": denominators}
 
 
 def _is_extreme(values: np.ndarray, sample: np.ndarray) -> np.ndarray:

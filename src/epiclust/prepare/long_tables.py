@@ -7,12 +7,12 @@ import numpy as np
 
 from epiclust.compact import compact, parts
 from epiclust.errors import InputError
+from epiclust.formulas import names_in
 from epiclust.names import find
+from epiclust.parameters.tables import Population, Variables
 from epiclust.prepare.ids import match_ids, require_unique
 from epiclust.prepare.joins import new_names
 from epiclust.prepare.long_rows import LongRows
-from epiclust.settings.formulas import names_in
-from epiclust.settings.table_steps import Population, Variables
 from epiclust.table import SHAPES, Table
 
 

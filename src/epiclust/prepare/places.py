@@ -1,8 +1,6 @@
 """Giving each row its place, and reading the layers around them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +8,10 @@ import shapely
 
 from epiclust.errors import InputError
 from epiclust.names import find
+from epiclust.parameters.placement import Placement
+from epiclust.parameters.preparing import LayerChoice
 from epiclust.prepare.columns import Columns
-from epiclust.prepare.coordinates import Placement, read_sites
+from epiclust.prepare.coordinates import read_sites
 from epiclust.prepare.formulas import holds
 from epiclust.prepare.ids import match_ids, require_unique
 from epiclust.prepare.joins import alone, unmatched_ids
@@ -22,7 +22,7 @@ _FARTHEST_LAYER_METRES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Located:
+class PlacedRows:
     """`unmatched` lists the rows without a place and the shapes without a row."""
 
     geography: Geography
@@ -30,18 +30,11 @@ class Located:
     unmatched: pd.DataFrame
 
 
-@dataclass(frozen=True)
-class LayerChoice:
-    placement: Placement
-    where: str | None
-    is_boundary: bool
-
-
 def _repairs(count: int, source: str) -> list[str]:
     return [f"{source}: {count:,} invalid shapes were repaired."] if count else []
 
 
-def locate_rows(columns: Columns, placement: Placement, table: Table | None, plane: str | None = None) -> Located:
+def locate_rows(columns: Columns, placement: Placement, table: Table | None, plane: str | None = None) -> PlacedRows:
     """From the geometry file `table`, or else from the rows themselves. `plane` is chosen unless given."""
     ids = columns.joined.ids
     source = columns if table is None else Columns(alone(table, placement.id), {})
@@ -63,20 +56,13 @@ def locate_rows(columns: Columns, placement: Placement, table: Table | None, pla
     else:
         moved, repaired = sites.frame.shapes_to(plane, sites.geometries())
         geography = _of_shapes(moved, rows, plane)
+    is_total = np.arange(len(ids)) >= len(ids) - len(columns.joined.totals)
     unmatched = [
-        unmatched_ids(ids[rows < 0], file, "not in this file"),
+        unmatched_ids(ids[(rows < 0) & ~is_total], file, "not in this file"),
         unmatched_ids(ids[(rows >= 0) & ~geography.placed], file, "without a place in this file"),
         unmatched_ids(source.joined.ids.iloc[np.delete(np.arange(source.size), matched)], file, "only in this file"),
     ]
-    return Located(geography, _repairs(repaired, sites.frame.source), pd.concat(unmatched).astype("str"))
-
-
-def place_rows(
-    columns: Columns, settings: Mapping[str, Any], table: Table | None, plane: str | None
-) -> tuple[Geography, list[str]]:
-    """`locate_rows`, for settings as a job is told them."""
-    located = locate_rows(columns, Placement(**settings), table, plane)
-    return located.geography, located.notes
+    return PlacedRows(geography, _repairs(repaired, sites.frame.source), pd.concat(unmatched).astype("str"))
 
 
 def _file_of(columns: Columns, placement: Placement) -> str:

@@ -1,28 +1,27 @@
 """Food-frequency answers to food groups."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from epiclust.arrays import Floats
 from epiclust.errors import InputError, listing, nearest
+from epiclust.formulas import names_in
 from epiclust.names import code_key, find, fold
+from epiclust.parameters.variables import Item, Questions
 from epiclust.prepare.columns import Columns
 from epiclust.prepare.formulas import code_keys, holds
 from epiclust.prepare.imputation import Imputer, fit_imputer, impute
 from epiclust.prepare.ledger import Ledger
-from epiclust.settings.formulas import names_in
 from epiclust.table import Table
 
-Item = dict[str, Any]
 _NEEDED = ("item", "group", "scale")
 _OPTIONAL = ("factor", "none_if", "follow_up", "follow_up_scale", "follow_up_group")
 _DAYS = {"week": 1, "day": 7}
 
 
-def read_items(table: Table, scales: Mapping[str, Any]) -> list[Item]:
+def read_items(table: Table, scales: Collection[str]) -> list[Item]:
     frame = table.frame.rename(columns=fold)
     for name in _NEEDED:
         if name not in frame:
@@ -30,8 +29,8 @@ def read_items(table: Table, scales: Mapping[str, Any]) -> list[Item]:
     frame = frame.reindex(columns=[*_NEEDED, *_OPTIONAL]).dropna(subset="item")
     if frame["factor"].dtype != np.float64:
         raise InputError(f"File '{table.file}', column 'factor' holds text. Give numbers, such as 0.25.")
-    for name in frame["item"][frame["item"].duplicated()]:
-        raise InputError(f"File '{table.file}', column 'item': '{name}' is listed twice. Keep one row.")
+    if repeated := frame["item"][frame["item"].duplicated()].tolist():
+        raise InputError(f"File '{table.file}', column 'item': '{repeated[0]}' is listed twice. Keep one row.")
     items = frame.fillna({"factor": 1.0}).astype(object).where(lambda cells: cells.notna(), None).to_dict("records")
     groups: dict[str, str] = {}
     for item in items:
@@ -50,10 +49,10 @@ def read_items(table: Table, scales: Mapping[str, Any]) -> list[Item]:
 
 
 def group_names(items: list[Item]) -> list[str]:
-    return sorted({item[key] for item in items for key in ("group", "follow_up_group") if item[key]}, key=fold)
+    return sorted({group for item in items for group in (item["group"], item["follow_up_group"]) if group}, key=fold)
 
 
-def _scored(columns: Columns, name: str, scale: str, settings: Mapping[str, Any]) -> Floats:
+def _scored(columns: Columns, name: str, scale: str, settings: Questions) -> Floats:
     columns.exempt([name])
     answers, scores = code_keys(columns.values(name)), settings["scales"][scale]
     unknown = answers[~answers.isin([*scores, *settings["missing"]])].dropna().unique()
@@ -65,7 +64,7 @@ def _scored(columns: Columns, name: str, scale: str, settings: Mapping[str, Any]
     return answers.map(scores).to_numpy(np.float64)
 
 
-def weekly_frequencies(columns: Columns, items: list[Item], settings: Mapping[str, Any]) -> Floats:
+def weekly_frequencies(columns: Columns, items: list[Item], settings: Questions) -> Floats:
     """Rows × items. A blank after a lead-in question that was answered "no" is zero, not a gap."""
     frequencies = []
     for item in items:
@@ -78,7 +77,7 @@ def weekly_frequencies(columns: Columns, items: list[Item], settings: Mapping[st
 
 
 def food_groups(
-    columns: Columns, items: list[Item], settings: Mapping[str, Any], ledger: Ledger, imputer: Imputer | None
+    columns: Columns, items: list[Item], settings: Questions, ledger: Ledger, imputer: Imputer | None
 ) -> tuple[pd.DataFrame, Imputer, int]:
     """Each group for every row (missing if excluded), the fitted imputer, and how many answers were filled in."""
     frequencies = weekly_frequencies(columns, items, settings)
@@ -95,9 +94,9 @@ def food_groups(
         if item["follow_up"]:
             shares[:, position] = _scored(columns, item["follow_up"], item["follow_up_scale"], settings)[kept]
     if imputer is None:
-        for position in np.flatnonzero(np.isnan(frequencies).all(axis=0) | np.isnan(shares).all(axis=0)).tolist():
+        if empty := np.flatnonzero(np.isnan(frequencies).all(axis=0) | np.isnan(shares).all(axis=0)).tolist():
             raise InputError(
-                f"{columns.where(items[position]['item'])} or its follow-up has no answers. Remove it from the items."
+                f"{columns.where(items[empty[0]]['item'])} or its follow-up has no answers. Remove it from the items."
             )
         imputer = fit_imputer(frequencies, np.zeros(len(items), dtype=bool), settings["impute"], standardise=False)
         imputer |= {

@@ -15,16 +15,16 @@ import pandas as pd
 from epiclust.arrays import Floats
 from epiclust.compact import code_type, used_parts
 from epiclust.errors import InputError, listing
+from epiclust.formulas import names_in, reach
 from epiclust.limits import MAX_CELLS, MAX_FEATURES
 from epiclust.names import code_key, find, fold
+from epiclust.parameters.tables import SummaryStep, TableSteps, split_summary
 from epiclust.prepare.columns import Bound
+from epiclust.prepare.dates import readings
 from epiclust.prepare.long_rows import Evaluated, LongRows, chunks
-from epiclust.settings.formulas import names_in, reach
-from epiclust.settings.table_steps import SummaryStep, TableSteps, split_summary
 from epiclust.table import Table
 
 _NO_GROUP = "missing"
-_DATE_FORMATS = ("ISO8601", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d%b%Y", "%d-%b-%Y")
 
 
 @dataclass(frozen=True)
@@ -131,8 +131,7 @@ def _order(rows: LongRows, formula: str) -> Evaluated:
     if order.values.dtype == np.float64:
         return order
     codes, texts = pd.factorize(order.values)
-    readings = [pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in _DATE_FORMATS]
-    ranks = [dates.to_series().rank().to_numpy() for dates in readings if dates.notna().all()]
+    ranks = [dates.to_series().rank().to_numpy() for dates in readings(texts)]
     if not ranks or any((other != ranks[0]).any() for other in ranks):
         trouble = "could have the day or the month first" if ranks else "are not all numbers or dates"
         raise InputError(

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from epiclust.compact import code_type, compact, is_compact, parts
 from epiclust.parallel import spread
+from epiclust.parameters.reading import Reading
 from epiclust.read.layout import (
     TOP_ROWS,
     Heading,
@@ -21,7 +22,6 @@ from epiclust.read.layout import (
     is_rule,
     without_footer,
 )
-from epiclust.read.reading import Reading
 from epiclust.read.sheets import check_shape
 from epiclust.table import Table
 

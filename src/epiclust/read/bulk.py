@@ -13,9 +13,9 @@ from pyarrow import csv
 from epiclust.compact import code_type
 from epiclust.names import GAPS
 from epiclust.parallel import spread
+from epiclust.parameters.reading import Reading
 from epiclust.read.blocks import FOOTER_NOTE, Block, assemble, block_of
 from epiclust.read.layout import TOP_ROWS, Heading, Row, filled_rows, find_heading, without_footer
-from epiclust.read.reading import Reading
 from epiclust.read.sheets import check_shape
 from epiclust.read.text import BLANKS, TextFile, count_line_feeds, delimited_rows
 from epiclust.table import Table

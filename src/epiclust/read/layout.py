@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from epiclust.errors import InputError
 from epiclust.names import GAPS, find, fold
+from epiclust.parameters.reading import Reading
 from epiclust.read.numbers import LOOKS_NUMERIC
-from epiclust.read.reading import Reading
 
 HEADER_SEARCH_ROWS = 50
 TOP_ROWS = 250

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from epiclust.names import GAPS, LONG_NUMBER, PADDED_DECIMAL, code_key, fold
-from epiclust.read.reading import Reading
+from epiclust.parameters.reading import Reading
 
 _MOST_CODES = 1000
 _SPACING = "[ '’\u00a0\u202f]"

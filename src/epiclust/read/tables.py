@@ -18,12 +18,12 @@ from python_calamine import CalamineError
 from epiclust.compact import compact, is_compact, parts, plain_frame
 from epiclust.errors import InputError, nearest
 from epiclust.names import find, fold
+from epiclust.parameters.reading import Reading
 from epiclust.read.archives import unpack
 from epiclust.read.blocks import table_from_rows
 from epiclust.read.bulk import Ends, IrregularError, read_ends, read_whole
 from epiclust.read.numbers import Setting, loses_codes, type_columns, without_codes
 from epiclust.read.precision import widened
-from epiclust.read.reading import Reading
 from epiclust.read.sheets import check_shape, read_workbook
 from epiclust.read.text import BLANKS, as_utf8, delimited_rows, find_separator, fixed_width_rows, of_even_width
 from epiclust.read.totals import find_totals, labelled_as_total, without_totals

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from epiclust.errors import InputError
+from epiclust.parameters.reading import Reading
 from epiclust.read.layout import HEADER_SEARCH_ROWS, Row, filled_rows, has_shape_of, header_row
-from epiclust.read.reading import Reading
 from epiclust.read.sheets import check_shape
 
 BLANKS = " "

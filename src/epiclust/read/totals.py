@@ -17,7 +17,7 @@ import pandas as pd
 from epiclust.arrays import Floats, Ints
 from epiclust.compact import is_compact, parts, plain, plain_frame, used_parts
 from epiclust.names import code_key, find
-from epiclust.read.reading import Reading
+from epiclust.parameters.reading import Reading
 from epiclust.read.sums import Sums, find_sums
 from epiclust.table import SHAPES, Table
 

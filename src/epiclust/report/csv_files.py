@@ -1,8 +1,11 @@
 """CSV files that a spreadsheet opens without running anything."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
+
+from epiclust.prepare.ledger import Step
 
 _LOOKS_LIKE_FORMULA = r"\s*[=+@-].*|[\t\r].*"
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -20,6 +23,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
         if len(frame)
         else frame
     )
+    path.parent.mkdir(parents=True, exist_ok=True)
     safe.to_csv(
         path,
         index=False,
@@ -32,3 +36,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 def write_exclusions(ids: pd.Series, reasons: pd.Series, path: Path) -> None:
     named = ids.mask(ids.isna(), "row " + pd.Series(range(1, len(ids) + 1)).astype("str"))
     write_csv(pd.concat([named, reasons.rename("reason")], axis=1)[reasons.notna()], path)
+
+
+def write_flow(flow: Sequence[Step], path: Path) -> None:
+    write_csv(pd.DataFrame(flow)[["step", "removed", "remaining"]], path)

@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import shapely
 from pyproj import Transformer
 
 from epiclust.arrays import Floats, Ints
-from epiclust.report.wording import number
-from epiclust.spatial.bins import MIXED, bin_points
+from epiclust.artifacts.estimated import Painted
+from epiclust.artifacts.released import Grid
+from epiclust.disclose.grid import grid_of
+from epiclust.estimate.variables import Described
+from epiclust.parameters.presenting import LayerLook
+from epiclust.report.naming import Legend
+from epiclust.report.wording import number, only_first
 from epiclust.spatial.geography import Geography
-from epiclust.spatial.outlines import LAYER_STYLES, in_view, strokes, window
+from epiclust.spatial.outlines import LAYER_STYLES, LayerStyle, in_view, strokes, window
 from epiclust.spatial.shading import SHADES, fifths
 
 MOST_SHAPES = 10_000
@@ -24,13 +28,42 @@ _WORLD = 40_075_016.686
 _MIXED_COLOUR = "#d9dde2"
 
 
-@dataclass(frozen=True)
-class Partition:
-    name: str
-    index: Ints
-    labels: list[str]
-    colours: list[str]
-    outliers: np.ndarray
+@dataclass(frozen=True, kw_only=True)
+class Atlas:
+    """Shapes with a title each, painted by analysis, and with `values` by label. `note` says what the shapes are."""
+
+    places: Geography
+    titles: Sequence[str]
+    painted: Mapping[str, Painted]
+    values: Mapping[str, Floats]
+    note: str
+
+
+def atlas_of_squares(grid: Grid) -> Atlas:
+    titles = [f"Square of {grid.side:,.0f} m"] * len(grid.squares.xy)
+    note = "Each square shows its commonest cluster, and is outlined if it has five or more outliers."
+    return Atlas(places=grid.squares, titles=titles, painted=grid.painted, values={}, note=note)
+
+
+def atlas_of_rows(
+    places: Geography, titles: Sequence[str], painted: Mapping[str, Painted], described: Described
+) -> Atlas:
+    """Too many rows for a page are shown as squares."""
+    rows = np.flatnonzero(places.placed)
+    if len(rows) > MOST_SHAPES:
+        return atlas_of_squares(grid_of(places, painted))
+    variables = [one for one in described.variables if one.kind != "category" and not one.is_location]
+    shown = variables[: min(_MOST_FIELDS, _MOST_VALUES // max(len(rows), 1))]
+    return Atlas(
+        places=places.take(rows),
+        titles=[titles[row] for row in rows.tolist()],
+        painted={
+            name: Painted(index=one.index[rows], flagged=one.flagged[rows], untrained=None)
+            for name, one in painted.items()
+        },
+        values={one.label: described[one.name][1][rows] for one in shown},
+        note=only_first(len(shown), len(variables), "variables"),
+    )
 
 
 class _Sheet:
@@ -69,105 +102,61 @@ class _Sheet:
 
 
 def map_data(
-    places: Geography,
-    ids: Sequence[str] | None,
-    partitions: Sequence[Partition],
-    values: Mapping[str, Floats],
-    layers: Mapping[str, Any],
-    tiles: str | None,
-) -> dict[str, Any] | None:
-    """Without `ids` the rows are people, and only a grid of their commonest clusters is given."""
-    rows = np.flatnonzero(places.placed)
-    if ids is None or len(rows) > MOST_SHAPES:
-        bins = bin_points(places.xy)
-        shapes, values, backdrop = bins.squares, {}, bins.squares[:0]
-        titles, note = (
-            [f"Square of {bins.side:,.0f} m"] * len(shapes),
-            "Each square shows its commonest cluster, and is outlined if it has five or more outliers.",
-        )
-        classes = [
-            np.where((found := bins.commonest(one.index)) == MIXED, len(one.labels), found) for one in partitions
-        ]
-        flagged = [bins.holding(one.outliers) for one in partitions]
-    else:
-        shapes, titles, note, backdrop = (
-            places.geometries()[rows],
-            [ids[row] for row in rows.tolist()],
-            "",
-            places.backdrop,
-        )
-        classes, flagged = [one.index[rows] for one in partitions], [one.outliers[rows] for one in partitions]
-        values = {
-            name: column[rows]
-            for name, column in list(values.items())[: min(_MOST_FIELDS, _MOST_VALUES // max(len(rows), 1))]
-        }
+    atlas: Atlas, legends: Mapping[str, Legend], layers: Mapping[str, LayerLook], tiles: str | None
+) -> dict[str, object] | None:
+    """What map.js reads."""
+    places, shapes = atlas.places, atlas.places.geometries()
     if not len(shapes):
         return None
-    themes: list[dict[str, Any]] = []
-    for one, group, outliers in zip(partitions, classes, flagged, strict=True):
-        mixed = int(group.max() == len(one.labels))
-        legend = {"labels": one.labels + ["Mixed"] * mixed, "colours": one.colours + [_MIXED_COLOUR] * mixed}
-        themes.append(
-            {
-                "name": f"Clusters: {one.name}",
-                "analysis": one.name,
-                "classes": group.tolist(),
-                "outliers": np.flatnonzero(outliers).tolist(),
-                **legend,
-            }
-        )
-    for name, column in values.items():
+    themes = [_clusters_theme(name, atlas.painted[name], legend) for name, legend in legends.items()]
+    for name, column in atlas.values.items():
         if not np.isnan(column).all():
-            group, labels = fifths(column)
-            themes.append(
-                {
-                    "name": name,
-                    "classes": group.tolist(),
-                    "labels": labels,
-                    "colours": SHADES,
-                    "outliers": themes[0]["outliers"],
-                }
-            )
+            classes, labels = fifths(column)
+            theme = {"name": name, "classes": classes.tolist(), "labels": labels, "colours": SHADES}
+            themes.append(theme | {"outliers": themes[0]["outliers"]})
     sheet = _Sheet(shapes, places.crs, tiles)
-    context = [_layer(sheet, "No data", backdrop, {"colour": "#ececec", "width": 1}, True)] if len(backdrop) else []
+    context = [_layer(sheet, "No data", places.backdrop, LayerStyle("#ececec", 1), filled=True)]
     context += [
-        _layer(sheet, layer["label"], places.layers[name], LAYER_STYLES[layer["kind"]], layer["kind"] == "water")
+        _layer(sheet, layer.label, places.layers[name], LAYER_STYLES[layer.kind], filled=layer.kind == "water")
         for name, layer in sorted(layers.items())
     ]
-    fields = [{"name": name, "values": [number(value) for value in column]} for name, column in values.items()]
     return {
-        **{
-            "shapes": sheet.paths(shapes, _MOST_VERTICES),
-            "dimension": int(shapely.get_dimensions(shapes).max()),
-            "titles": titles,
-        },
-        **{
-            "size": sheet.size,
-            "metres": sheet.metres,
-            "tiles": sheet.tiles,
-            "themes": themes,
-            "fields": fields,
-            "note": note,
-        },
+        "shapes": sheet.paths(shapes, _MOST_VERTICES),
+        "dimension": int(shapely.get_dimensions(shapes).max()),
+        "titles": atlas.titles,
+        "size": sheet.size,
+        "metres": sheet.metres,
+        "tiles": sheet.tiles,
+        "themes": themes,
+        "fields": [{"name": name, "values": list(map(number, column))} for name, column in atlas.values.items()],
+        "note": atlas.note,
         "layers": [layer for layer in context if layer],
     }
 
 
-def _layer(
-    sheet: _Sheet, label: str, shapes: np.ndarray, style: Mapping[str, Any], filled: bool
-) -> dict[str, Any] | None:
+def _clusters_theme(name: str, painted: Painted, legend: Legend) -> dict[str, object]:
+    labels, colours = [f"{key}: {words}" for key, words in zip(legend.keys, legend.names, strict=True)], legend.colours
+    if painted.index.max() == len(labels):
+        labels, colours = [*labels, "Mixed"], [*colours, _MIXED_COLOUR]
+    return {
+        "name": f"Clusters: {name}",
+        "analysis": name,
+        "classes": painted.index.tolist(),
+        "outliers": np.flatnonzero(painted.flagged).tolist(),
+        "labels": labels,
+        "colours": colours,
+    }
+
+
+def _layer(sheet: _Sheet, label: str, shapes: np.ndarray, style: LayerStyle, filled: bool) -> dict[str, object] | None:
     shapes = in_view(shapes, sheet.view, spare=1.0)[: 2 * MOST_SHAPES]
     if not len(shapes):
         return None
     dimension = shapely.get_dimensions(shapes).max()
-    fill = style["colour"] if filled and dimension == 2 else "none"
     paint = {
-        "fill": fill,
-        "stroke": style["colour"],
-        "stroke-width": 11 if dimension == 0 else 1.5 * style["width"],
+        "d": "".join(sheet.paths(shapes, _MOST_VERTICES // 5)),
+        "fill": style.colour if filled and dimension == 2 else "none",
+        "stroke": style.colour,
+        "stroke-width": 11 if dimension == 0 else 1.5 * style.width,
     }
-    return {
-        "label": label,
-        "under": filled,
-        "style": {"d": "".join(sheet.paths(shapes, _MOST_VERTICES // 5)), **paint},
-    }
+    return {"label": label, "under": filled, "style": paint}

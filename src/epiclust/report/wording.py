@@ -1,8 +1,8 @@
 """Numbers and lists as a reader expects them."""
 
 import math
+import re
 from collections.abc import Sequence
-from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,13 +10,10 @@ import numpy as np
 import pandas as pd
 
 HIDDEN = "†"
-HIDDEN_NOTE = f" {HIDDEN} Hidden, because it would give away a count of 1 to 4."
-VERDICTS = {
-    "supported": "Supported",
-    "weak": "Weak evidence",
-    "none": "No evidence at this sample size",
-    "untested": "Not tested",
-}
+HIDDEN_NOTE = (
+    f" {HIDDEN} Hidden, because alone or with other figures it would tell of fewer than five people. "
+    "confidential/report.html has it."
+)
 
 
 def number(value: float, digits: int = 3, like: float | None = None) -> str:
@@ -29,7 +26,7 @@ def number(value: float, digits: int = 3, like: float | None = None) -> str:
     return f"{value:{',' if abs(value) >= 10_000 else ''}.{decimals}f}".replace("-", "−")
 
 
-def cell(value: Any) -> str:
+def cell(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if value is None or pd.isna(value):
@@ -44,8 +41,38 @@ def interval(estimate: float, low: float, high: float, *, unit: str = "") -> str
         return "–"
     # The middle one of the three sets the decimals, so that one near zero does not show six of them.
     like = 10.0 if unit == "%" else float(np.nanmedian(np.abs([estimate, low, high])))
-    shown = partial(number, like=like if math.isfinite(like) else None)
-    return f"{shown(estimate)}{unit}" + (f" ({shown(low)} to {shown(high)})" if math.isfinite(low + high) else "")
+    texts = [number(value, like=like if math.isfinite(like) else None) for value in (estimate, low, high)]
+    # Figures that were rounded for privacy are not padded with zeros that they do not have.
+    while all(re.fullmatch(r".*\.\d*0|–", text) for text in texts):
+        texts = [text.removesuffix("0").removesuffix(".") for text in texts]
+    return f"{texts[0]}{unit}" + (f" ({texts[1]} to {texts[2]})" if math.isfinite(low + high) else "")
+
+
+def estimate_cell(row: Any, column: str = "estimate", unit: str = "") -> str:
+    """A row of a tidy table, with its interval."""
+    return HIDDEN if row.suppressed else interval(getattr(row, column), row.low, row.high, unit=unit)
+
+
+def stacked(text: str) -> str:
+    """With the interval on a line of its own."""
+    return text.replace(" (", "\n(")
+
+
+def count_text(count: int | str) -> str:
+    return "fewer than 5" if count == "few" else cell(count)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def signed(text: str) -> str:
+    return text.replace("-", "−")
+
+
+def sentences(*parts: str | None) -> str:
+    """Those that there are, as one paragraph."""
+    return " ".join(part.strip() for part in parts if part)
 
 
 def p_value(p: float | None) -> str:

@@ -1,6 +1,6 @@
 """Settings for an analysis: the method, its options and the evidence gathered about it."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self, cast
 
 from pydantic import (
     AfterValidator,
@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from epiclust.limits import MAX_K
-from epiclust.methods import METHODS
+from epiclust.methods import METHODS, Options
 from epiclust.settings.base import Columns, Settings, shorthand
 from epiclust.settings.variables import CodingEntry
 
@@ -118,17 +118,18 @@ class Analysis(Settings):
         for option in sorted({option for other in METHODS.values() for option in other.options}):
             if getattr(self, option) is not None and option not in method.options:
                 raise ValueError(f"`{option}` is not an option of {self.method}. Remove it.")
-        if self.via_som and (method.needs != "scaled" or self.contiguous):
+        if self.via_som and (not method.can_use_som or self.contiguous):
             raise ValueError("`via_som` averages rows, which this analysis cannot use. Remove it.")
-        if self.contiguous and self.method != "ward":
+        if self.contiguous and not method.can_be_contiguous:
             raise ValueError("`contiguous` needs `method: ward`.")
         if self.threshold and "k" in self.model_fields_set:
             raise ValueError("Give `k` or `threshold`, not both.")
-        if self.choose_by in ("bic", "icl") and method.choose_by != "bic":
+        if self.choose_by in ("bic", "icl") and not method.has_likelihood:
             raise ValueError(f"{self.method} has no likelihood, so k cannot be chosen by {self.choose_by}.")
         return self
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> Options:
         """The keyword arguments of the method's `fit`."""
-        return {name: value for name, value in self.only(*METHODS[self.method].options).items() if value is not None}
+        given = self.only(*METHODS[self.method].options)
+        return cast(Options, {name: value for name, value in given.items() if value is not None})

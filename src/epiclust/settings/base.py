@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
+from epiclust.formulas import refuse_lone_arguments
 from epiclust.names import code_key, fold
-from epiclust.settings.formulas import refuse_lone_arguments
 
 
 class Settings(BaseModel):

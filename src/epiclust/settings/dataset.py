@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveFloat, model_validator
 
 from epiclust.errors import nearest
+from epiclust.formulas import formulas_of, geography_in
 from epiclust.limits import MAX_FEATURES
 from epiclust.settings.analyses import Analysis, Evidence, SelfOrganisingMap
 from epiclust.settings.base import Columns, Name, Settings, shorthand
-from epiclust.settings.formulas import formulas_of, geography_in
 from epiclust.settings.places import Geometry, Layer
 from epiclust.settings.tables import Cycle, Table, Tables
 from epiclust.settings.variables import (
@@ -96,6 +96,8 @@ class Rows(Settings):
                 raise ValueError("Tables are joined on an id. Name its column with `id`.")
             if any(table.summarise and not (table.id or self.id) for table in tables):
                 raise ValueError("`summarise` makes one row for each id. Name its column with `id`.")
+            if tables[0].points:
+                raise ValueError("A table of `points` cannot come first. Put the polygons' own table before it.")
         first = self.table_lists[0][0]
         if self.geometry and (self.geometry.path or self.geometry.url) and not (self.id or first.id):
             raise ValueError("A geometry file is joined on an id. Name its column with `id`.")
@@ -177,7 +179,7 @@ class Dataset(Rows):
     def _is_consistent(self) -> Self:
         if not (self.features or self.questionnaire or all(entry.features for entry in self.analyses.values())):
             raise ValueError("List the variables to cluster on under `features`.")
-        formulas = [text for variable in self.variables.values() for text in formulas_of(variable.model_dump())]
+        formulas = [text for variable in self.variables.values() for text in formulas_of(variable.rules)]
         for layer in geography_in(formulas + self.filter_formulas)[1] - set(self.layers):
             raise ValueError(
                 f"distance_to() names '{layer}', which is not under `layers`. {nearest(layer, self.layers)}"

@@ -4,14 +4,16 @@ from typing import Literal, Self
 
 from pydantic import PositiveFloat, model_validator
 
-from epiclust.settings.base import Formula
+from epiclust.settings.base import Formula, Settings
 from epiclust.settings.files import File, NeededFile
 
 AXES = ("longitude", "latitude", "x", "y", "point")
 PLACEMENT = ("crs", "metres_per_unit", *AXES)
 
 
-class Placed(File):
+class Coordinates(Settings):
+    """The columns that place a table's rows."""
+
     crs: str | None = None
     """The coordinate system, such as `EPSG:3435`, for coordinates that come without one."""
     metres_per_unit: PositiveFloat | None = None
@@ -43,14 +45,14 @@ class Placed(File):
         return [column for column in self.only(*AXES).values() if column]
 
 
-class Geometry(Placed):
+class Geometry(Coordinates, File):
     """Where the rows are: in a file, in their own columns, or in the first table's shapes. Takes every file setting."""
 
     id: str | None = None
     """The file's id column, if it is not the dataset's `id`."""
 
 
-class Layer(Placed, NeededFile):
+class Layer(Coordinates, NeededFile):
     """Context to draw on maps and measure distances to. Takes every file setting as well."""
 
     where: Formula | None = None

@@ -4,9 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
+from epiclust.parameters.tables import split_summary
 from epiclust.settings.base import Formula, Settings, shorthand
 from epiclust.settings.files import NeededFile
-from epiclust.settings.table_steps import split_summary
+from epiclust.settings.places import Coordinates
 
 
 class Crosswalk(NeededFile):
@@ -50,6 +51,8 @@ class Table(NeededFile):
     """This table's id column, if it is not the dataset's `id`."""
     rename: dict[str, str] = Field(default={})
     """New names for columns, as `old: new`."""
+    points: Coordinates | None = None
+    """The rows are points, and each takes the id of the polygon that holds it. Use `{}` for a file of shapes."""
     lookup: Lookup | None = None
     """A file whose columns are added to this table's rows, before `where` and `summarise`."""
     where: Formula | None = None
@@ -62,7 +65,9 @@ class Table(NeededFile):
     """Sum this table's small areas to the dataset's larger ones."""
 
     @model_validator(mode="after")
-    def _orders_a_summary(self) -> Self:
+    def _has_its_summary(self) -> Self:
+        if self.points and not self.summarise:
+            raise ValueError("Say what to count of the `points`, as in `summarise: {cases: count()}`.")
         if self.order_by and not self.summarise:
             raise ValueError("`order_by` is for `first` and `last` under `summarise`. Add those, or remove it.")
         return self

@@ -1,9 +1,10 @@
 """Settings for variables: what their values mean, how gaps are filled and how they are coded."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from epiclust.parameters.variables import VariableRules
 from epiclust.settings.base import Code, Codes, Columns, Formula, Settings, shorthand
 from epiclust.settings.files import NeededFile
 
@@ -74,6 +75,10 @@ class Variable(Settings):
     reason: str | None = None
     """Why it was included or left out; shown in the report."""
 
+    @property
+    def rules(self) -> VariableRules:
+        return cast(VariableRules, self.only(*VariableRules.__annotations__))
+
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
         if self.ordered and self.unordered:
@@ -83,8 +88,6 @@ class Variable(Settings):
         return self
 
 
-CLEANING_FIELDS = ("formula", "missing", "valid", "recode", "skips", "suppressed", "standardise_within", "residual_on")
-CODING_FIELDS = ("unordered", "ordered", "transform", "risk", "domain")
 VariableEntry = Annotated[Variable, shorthand(lambda text: {"formula": text}, Variable | str | None)]
 
 
@@ -132,7 +135,7 @@ class Coding(Settings):
     """Give each domain the same weight, however many variables it has."""
 
 
-def _coding_from(word: Any) -> dict[str, Any]:
+def _coding_from(word: Any) -> dict[str, object]:
     return {"transform": word} if word in Transform.__args__[1:] else {"scale": word}  # type: ignore[attr-defined]
 
 

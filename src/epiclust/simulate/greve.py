@@ -10,8 +10,8 @@ from scipy.special import betaincinv
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.procedure import Procedure
 from epiclust.errors import InputError, listing
-from epiclust.evaluate.agreement import adjusted_rand
-from epiclust.evaluate.survey import Design, estimate_means
+from epiclust.estimate.survey import Design, estimate_means
+from epiclust.evidence.agreement import adjusted_rand
 from epiclust.methods import METHODS, Options
 from epiclust.simulate.qiu_joe import generate
 

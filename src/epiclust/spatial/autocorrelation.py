@@ -1,4 +1,4 @@
-"""Moran's I, global and local, and the smoothing of rates from small counts."""
+"""Moran's I, global and local."""
 
 import warnings
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.errors import InputError
-from epiclust.evaluate.rates import usable_counts
 
+FEWEST_PLACES, MOST_PLACES = 10, 20_000
 FALSE_DISCOVERY_RATE = 0.05
 QUADRANTS = np.array(["", "high-high", "low-high", "low-low", "high-low"])
 
@@ -94,18 +94,3 @@ def _conditional_p(z: Floats, observed: Floats, degrees: Ints, seed: int) -> tup
             tails.append(np.searchsorted(ranked, limit[alike]) + np.bincount(own[:, 0], change, n)[alike])
         p[alike] = 2 * (np.minimum(tails[0], len(sums) - tails[1]) + 1) / (len(sums) + 1)
     return np.minimum(p, 1), len(sums)
-
-
-def smooth_rates(events: Floats, population: Floats) -> Floats:
-    """Marshall's empirical Bayes rates: the fewer its people, the nearer an area moves to the overall rate.
-
-    esda's version lets the variance between areas go negative, which moves rates past the overall one.
-    """
-    smoothed, known = np.full(len(events), np.nan), usable_counts(events, population)
-    if known.any():
-        people = population[known]
-        rates, overall = events[known] / people, events[known].sum() / people.sum()
-        between = np.average((rates - overall) ** 2, weights=people) - overall / people.mean()
-        trust = between / (between + overall / people) if between > 0 else 0
-        smoothed[known] = overall + trust * (rates - overall)
-    return smoothed

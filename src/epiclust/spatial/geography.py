@@ -36,10 +36,13 @@ class Geography:
         backdrop = np.concatenate([self.backdrop, others[~shapely.is_missing(others)]])
         return Geography(self.xy[rows], self.shapes[rows], self.crs, self.layers, backdrop)
 
+    def distances_to(self, targets: np.ndarray) -> Floats:
+        return distances(self.geometries(), targets)
+
     def measure(self, function: str, layer: str = "") -> Floats:
         """The value of easting(), northing() or distance_to(layer) for each row."""
         if function == "distance_to":
-            return distances(self.geometries(), self.layers[layer])
+            return self.distances_to(self.layers[layer])
         return self.xy[:, ("easting", "northing").index(function)]
 
 
@@ -65,15 +68,3 @@ def distances(shapes: np.ndarray, targets: np.ndarray) -> Floats:
     result = np.full(len(shapes), np.nan)
     result[rows] = metres
     return result
-
-
-def pack_shapes(shapes: np.ndarray) -> np.ndarray:
-    """The bytes of one WKB collection, which an `.npz` can hold without pickle."""
-    filled = np.where(shapely.is_missing(shapes), shapely.Point(), shapes)
-    return np.frombuffer(shapely.to_wkb(shapely.GeometryCollection(list(filled))), dtype=np.uint8)
-
-
-def unpack_shapes(packed: np.ndarray) -> np.ndarray:
-    shapes = shapely.get_parts(shapely.from_wkb(packed.tobytes()))
-    shapes[shapely.is_empty(shapes)] = None
-    return shapes

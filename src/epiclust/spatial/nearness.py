@@ -6,7 +6,6 @@ drawn at random (spectral randomisation). The outliers are then found again.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -16,8 +15,8 @@ from epiclust.cluster.rows import canonical_order
 from epiclust.errors import InputError
 from epiclust.parallel import spread
 from epiclust.ranks import mid_ranks
+from epiclust.spatial.layer_test import LayerTest
 
-FEWEST_PLACES, MOST_PLACES = 20, 5_000
 # Ranges of the correlation functions whose eigenvectors are the patterns, as shares of the map's diagonal.
 # The short one puts too few outliers at the edge of a very smooth map, and the long one too many at the edge
 # of a rough one. So a layer must pass against both.
@@ -47,16 +46,15 @@ def compare_nearness(
     xy: Floats,
     patterns: Singles,
     layer_distances: dict[str, Floats],
+    *,
     outliers: np.ndarray,
     find_outliers: Callable[[Floats], np.ndarray],
     seed: int,
     draws: int = 199,
     fixed: np.ndarray | None = None,
-) -> list[dict[str, Any]]:
-    """For each layer, the outliers' mean distance to it, against that on `draws` surrogate maps of each reach.
+) -> list[LayerTest]:
+    """For each layer, the less favourable of the tests against `draws` surrogate maps of each reach.
 
-    The keys are `layer`, `outliers`, `observed`, `null_mean`, `null_low` and `null_high` (the central 95%),
-    `draws` (those that had outliers) and the one-sided `p`, all from the reach with the larger p.
     `outliers` is a mask of rows. `find_outliers` gives the same for a surrogate's features (n × p), and is called from
     several threads. Features marked in `fixed` keep their values.
     """
@@ -70,7 +68,7 @@ def compare_nearness(
     def mean_distances(rows: np.ndarray) -> Floats:
         return distances[:, rows].mean(axis=1) if rows.any() else np.full(len(distances), np.nan)
 
-    def tests_against(surrogate: Callable[[int], Floats]) -> list[dict[str, Any]]:
+    def tests_against(surrogate: Callable[[int], Floats]) -> list[LayerTest]:
         def redrawn(draw: int) -> Floats:
             features = x.copy()
             features[:, free] = surrogate(draw)
@@ -78,21 +76,20 @@ def compare_nearness(
 
         null = np.reshape(spread(redrawn, range(draws)), (-1, len(distances)))
         return [
-            {"layer": name, "outliers": int(outliers.sum())} | _against(observed, values[~np.isnan(values)])
+            _against(name, int(outliers.sum()), float(observed), values[~np.isnan(values)])
             for name, observed, values in zip(layer_distances, mean_distances(outliers), null.T, strict=True)
         ]
 
     surrogates = [surrogate_maps(x[:, free], xy, of_reach, seed) for of_reach in patterns]
-    return [max(tests, key=lambda test: test["p"]) for tests in zip(*map(tests_against, surrogates), strict=True)]
+    return [max(tests, key=lambda test: test.p) for tests in zip(*map(tests_against, surrogates), strict=True)]
 
 
-def _against(observed: float, null: Floats) -> dict[str, Any]:
-    summary = [np.nan] * 4
-    if len(null):
-        nearer = np.count_nonzero(null <= observed * (1 + 1e-12))
-        summary = [null.mean(), *np.percentile(null, [2.5, 97.5]), (nearer + 1) / (len(null) + 1)]
-    named = zip(("null_mean", "null_low", "null_high", "p"), map(float, summary), strict=True)
-    return {"observed": float(observed), "draws": len(null), **dict(named)}
+def _against(layer: str, outliers: int, observed: float, null: Floats) -> LayerTest:
+    if not len(null):
+        return LayerTest(layer, outliers, observed, 0)
+    nearer = np.count_nonzero(null <= observed * (1 + 1e-12))
+    low, high = np.percentile(null, [2.5, 97.5])
+    return LayerTest(layer, outliers, observed, len(null), null.mean(), low, high, (nearer + 1) / (len(null) + 1))
 
 
 def surrogate_maps(x: Floats, xy: Floats, patterns: Singles, seed: int) -> Callable[[int], Floats]:

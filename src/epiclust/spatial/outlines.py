@@ -1,17 +1,23 @@
 """Shapes reduced to what a map can show."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from epiclust.arrays import Floats, Ints
 
-LAYER_STYLES: dict[str, dict[str, Any]] = {
-    "water": {"colour": "#cfe3f0", "width": 0.9},
-    "road": {"colour": "#22262b", "width": 0.9},
-    "boundary": {"colour": "#8a8f96", "width": 0.8},
-    "source": {"colour": "#22262b", "width": 1.0},
+
+class LayerStyle(NamedTuple):
+    colour: str
+    width: float
+
+
+LAYER_STYLES = {
+    "water": LayerStyle("#cfe3f0", 0.9),
+    "road": LayerStyle("#22262b", 0.9),
+    "boundary": LayerStyle("#8a8f96", 0.8),
+    "source": LayerStyle("#22262b", 1.0),
 }
 
 

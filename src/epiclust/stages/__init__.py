@@ -1,1 +1,1 @@
-"""One module per workflow rule: files in, a few calls, files out."""
+"""One module per rule. Its `run` takes typed parameters and artifacts, and returns one artifact."""

@@ -8,19 +8,18 @@ import sys
 import time
 import traceback
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
 from epiclust.errors import InputError
 from epiclust.parallel import use_threads
-from epiclust.plan.fingerprints import checksums_of, digest
-from epiclust.plan.records import Entry, Record, files_under
-from epiclust.plan.store import Instructions, draft_of, point
-from epiclust.stages.task import Task
+from epiclust.pipeline.fingerprints import digest_of_files
+from epiclust.pipeline.folders import Instructions, draft_of, point
+from epiclust.pipeline.records import Entry, Record, files_under
+from epiclust.pipeline.runner import run_stage
 
 USER_ERROR = 2
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
-_FITTING_STAGES = ("cluster", "resample", "evaluate", "nearness", "draw", "map")
+_FITTING_STAGES = ("cluster", "resample", "evaluate", "nearness", "estimate", "draw", "map")
 
 
 def main(instructions: str, threads: str, log: str) -> int:
@@ -58,9 +57,10 @@ def _run(told: Instructions, subject: str) -> str:
     written = draft_of(output) if told.link else output
     if told.link:
         shutil.rmtree(written, ignore_errors=True)
-    source = digest(checksums_of(Path(told.files["path"]))) if "made_by_a_rule" in told.settings else ""
-    inputs = {role: Path(path) for role, path in told.inputs.items()}
-    import_module(f"epiclust.stages.{told.stage}").run(Task(told.dataset, told.settings, inputs, written, told.files))
+    source = digest_of_files(told.made_by_rules)
+    run_stage(
+        told.stage, told.parameters, {role: Path(path) for role, path in (told.inputs | told.files).items()}, written
+    )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     message = f"Finished {told.stage} for {subject} in {time.perf_counter() - start:.1f} s and {peak:,.0f} MB"
     if told.link:

@@ -1,129 +1,149 @@
-"""Resolves every variable that the report mentions, and describes the data before any clustering."""
+"""Resolves every variable that the report mentions, and estimates what holds before any clustering."""
 
 from collections import Counter
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from epiclust.arrays import Floats
-from epiclust.evaluate.variables import Described
+from epiclust.artifacts.cleaned import Cleaned
+from epiclust.artifacts.estimated import Description, Overview
+from epiclust.errors import InputError
+from epiclust.estimate import overview
+from epiclust.estimate.describing import check_covariates, describe_variable, with_distinct_labels
+from epiclust.estimate.rates import RateCounts
+from epiclust.estimate.study import Attrition, Study
+from epiclust.estimate.survey import Design
+from epiclust.estimate.variables import Described
+from epiclust.formulas import reach
 from epiclust.names import find, fold
+from epiclust.parameters.estimating import DescribeParameters
 from epiclust.prepare.columns import Bound, Columns
-from epiclust.prepare.describing import check_covariates, declared, describe_variable, roles_of, with_distinct_labels
-from epiclust.prepare.joins import Joined
-from epiclust.report import data_section
-from epiclust.settings.formulas import reach
-from epiclust.stages.stored_tables import load_joined
-from epiclust.stages.task import Task
-from epiclust.stages.view import load_design, open_exhibits
+from epiclust.prepare.joining import join_tables
+from epiclust.table import Table
+
+if TYPE_CHECKING:
+    from epiclust.artifacts.located import Located
+
+_BOUNDS: tuple[Bound, ...] = ("middle", "low", "high")
 
 
-class Resolved(NamedTuple):
-    """`everyone` has each variable over all input rows, before any gap is filled."""
+def run(
+    parameters: DescribeParameters, *, tables: Mapping[str, Table], cleaned: Cleaned, located: "Located | None" = None
+) -> Description:
+    joined, by_bound = join_tables(parameters.joining, tables), []
+    for bound in _BOUNDS if parameters.rates else _BOUNDS[:1]:
+        columns = Columns(joined, parameters.variables, located.places.measure if located else None, bound)
+        columns.exempt(parameters.axes)
+        columns.adjustments, columns.weights = dict(cleaned.recipe["adjustments"]), cleaned.fitting_weights
+        for name, amounts in cleaned.food_groups.items():
+            columns.add(name, amounts)
+        by_bound.append(columns)
+    study = _study(parameters, cleaned, by_bound)
+    attrition = _attrition(study, cleaned, by_bound[0])
+    notes = [f"{table.file}: {note}" for table in tables.values() for note in table.notes]
+    found = _overview(study, attrition, cleaned, located, notes)
+    return Description(overview=found, study=study, attrition=attrition, rows=cleaned.rows)
 
-    described: Described
-    everyone: dict[str, Floats]
-    xy: Floats | None
-    features: list[str]
 
-
-def resolve(task: Task) -> Resolved:
-    """Saves the variables for the jobs that present the clusters."""
-    settings, cleaned, stored = task.settings, task.read("clean", "clean"), task.load("clean", "features")
-    joined, rows, places = load_joined(task), stored["rows"], None
-    if "places" in task.inputs:
-        from epiclust.stages.stored_places import load_places
-
-        places = load_places(task)
-    columns = _columns(task, joined, places, "middle")
-    for name, entry in settings["variables"].items():
-        if not entry["formula"] and not find(name, cleaned["groups"]):
+def _study(parameters: DescribeParameters, cleaned: Cleaned, by_bound: list[Columns]) -> Study:
+    columns, roles = by_bound[0], parameters.roles
+    for name, rules in parameters.variables.items():
+        if not rules.get("formula") and not find(name, cleaned.food_groups):
             columns.require(name)
-    features = list(dict.fromkeys([*settings["features"], *cleaned["names"]]))
-    roles = roles_of(settings)
-    names = list(
-        dict.fromkeys([*features, *cleaned["groups"], *(name for listed in roles.values() for name in listed)])
-    )
-    clustered = dict(zip(cleaned["names"], stored["values"].T, strict=True))
-    coded = {name: columns.coded(name, cleaned["levels"].get(name)) for name in names}
-    values = np.array([clustered[name] if name in clustered else coded[name][0][rows] for name in names]).T
+    features = list(dict.fromkeys([*parameters.features, *cleaned.names]))
+    names = list(dict.fromkeys([*features, *cleaned.food_groups, *roles.names]))
+    clustered = dict(zip(cleaned.names, cleaned.values.T, strict=True))
+    coded = {name: columns.coded(name, cleaned.recipe["levels"].get(name)) for name in names}
+    values = np.array([clustered[name] if name in clustered else coded[name][0][cleaned.rows] for name in names]).T
     variables = [
-        describe_variable(columns, name, column, coded[name][1], settings)
+        describe_variable(columns, name, column, coded[name][1], parameters)
         for name, column in zip(names, values.T, strict=True)
     ]
-    variables = with_distinct_labels(variables)
-    described = Described(variables, values)
-    for covariates in (settings["adjust_for"], *(entry["adjust_for"] for entry in settings["associations"])):
+    described = Described(with_distinct_labels(variables), values)
+    for covariates in (roles.adjust_for, *(asked.adjust_for for asked in roles.associations)):
         check_covariates(described, covariates)
-    titles = Counter((rate["label"] or name, rate["year"]) for name, rate in settings["rates"].items())
-    rates = [
-        rate
-        | {
-            "name": name,
-            "label": f"{rate['label']} [{name}]" if titles[rate["label"], rate["year"]] > 1 else rate["label"] or name,
-            "sources": sorted(map(fold, reach([rate["events"]], settings["variables"], adjusters=False))),
-        }
-        for name, rate in sorted(settings["rates"].items())
-    ]
-    bounds = [columns, *(_columns(task, joined, places, bound) for bound in ("low", "high"))] if rates else []
-    counts = [
-        [[one.numbers(rate[part])[rows] for part in ("events", "population")] for one in bounds] for rate in rates
-    ]
-    task.save("variables", values=values, rates=np.array(counts))
-    told = {
-        "variables": list(map(asdict, variables)),
-        "rates": rates,
-        "case_control": settings["case_control"],
-        "features": features,
+    return Study(
+        described=described,
+        design=_design(cleaned),
+        is_weighted=cleaned.design is not None,
+        roles=roles,
+        features=features,
+        food_groups=list(cleaned.food_groups),
+        rates=_rates(parameters, by_bound, cleaned.rows),
+    )
+
+
+def _design(cleaned: Cleaned) -> Design:
+    if cleaned.design is None:
+        return Design.simple(len(cleaned.rows))
+    weights, strata, units = cleaned.design
+    # Rows of unknown stratum or unit have no weight, and cannot count in the design.
+    known = next((part >= 0 for part in (units, strata) if part is not None), weights >= 0)
+    strata, units = (None if part is None else part[known] for part in (strata, units))
+    return Design(weights[known], strata, units, (known.cumsum() - 1)[cleaned.rows])
+
+
+def _rates(parameters: DescribeParameters, by_bound: list[Columns], rows: np.ndarray) -> list[RateCounts]:
+    titles, rates = Counter((rate.label or name, rate.year) for name, rate in parameters.rates.items()), []
+    for name, rate in sorted(parameters.rates.items()):
+        label = rate.label or name
+        counts = np.array([[one.numbers(part)[rows] for part in (rate.events, rate.population)] for one in by_bound])
+        if (counts < 0).any():
+            raise InputError(f"Rate '{name}': a count of events or people is negative. Declare it as `missing`.")
+        sources = sorted(map(fold, reach([rate.events], parameters.variables, adjusters=False)))
+        label = f"{label} [{name}]" if titles[label, rate.year] > 1 else label
+        rates.append(RateCounts(name=name, label=label, year=rate.year, per=rate.per, sources=sources, counts=counts))
+    return rates
+
+
+def _attrition(study: Study, cleaned: Cleaned, columns: Columns) -> Attrition:
+    left_out = cleaned.eligible.copy()
+    left_out[cleaned.rows] = False
+    names = [name for name in study.features if name not in study.food_groups] + study.roles.describe
+    everyone = {
+        name: columns.coded(name, cleaned.recipe["levels"].get(name))[0]
+        for name in ([*names, *study.roles.adjust_for] if left_out.any() else ())
     }
-    task.write("variables", told | roles | {"food_groups": cleaned["groups"], "weighted": "design_weights" in stored})
-    everyone = {name: numbers for name, (numbers, _) in coded.items()}
-    return Resolved(described, everyone, places.xy[rows] if places else None, features)
+    return Attrition(
+        analysed={name: values[cleaned.rows] for name, values in everyone.items()},
+        left_out={name: values[left_out] for name, values in everyone.items()},
+    )
 
 
-def run(task: Task) -> None:
-    settings, cleaned, stored = task.settings, task.read("clean", "clean"), task.load("clean", "features")
-    (described, everyone, xy, features), rows = resolve(task), stored["rows"]
-    exhibits, design, roles = open_exhibits(task), load_design(task), roles_of(settings)
-    entries = {name: declared(name, settings["variables"]) for name in features}
-    left_out = {
-        name: entry for name, entry in settings["variables"].items() if entry["reason"] and not find(name, features)
-    }
-    gaps = dict(zip(cleaned["names"], cleaned["gaps"], strict=True))
-    tellable = [name for name in features if not (exhibits.private and described[name][0].is_location)]
-    data_section.variables_table(exhibits, described, entries, left_out, gaps)
-    data_section.correlations(exhibits, described, features, settings["correlation_threshold"])
-    if stored["eligible"].sum() > len(rows):
-        before = {name: everyone[name][stored["eligible"]] for name in tellable if name not in cleaned["groups"]}
-        before |= {
-            name: everyone[name][stored["eligible"]]
-            for name in roles["describe"] + roles["adjust_for"]
-            if not described[name][0].is_location
-        }
-        data_section.before_and_after(exhibits, described, before, {name: everyone[name][rows] for name in before})
-    if cleaned["groups"]:
-        data_section.non_consumers(exhibits, described, cleaned["groups"], design)
-    if settings["case_control"] and settings["case_control"]["exposures"]:
-        data_section.exposures(
-            exhibits,
-            described,
-            settings["case_control"],
-            roles["adjust_for"],
-            design,
-            "design_weights" in stored,
-        )
-    for number, association in enumerate(settings["associations"], 1):
-        data_section.association(exhibits, number, described, association, xy)
-    exhibits.close()
-
-
-def _columns(task: Task, joined: Joined, places: Any, bound: Bound) -> Columns:
-    columns = Columns(joined, task.settings["variables"], places and places.measure, bound)
-    columns.exempt(task.settings["axes"])
-    columns.adjustments = task.read("clean", "recipe")["adjustments"]
-    columns.weights = task.load("clean", "features")["fitting_weights"]
-    if names := task.read("clean", "clean")["groups"]:
-        for name, amounts in zip(names, task.load("clean", "features")["groups"].T, strict=True):
-            columns.add(name, amounts)
-    return columns
+def _overview(
+    study: Study, attrition: Attrition, cleaned: Cleaned, located: "Located | None", notes: list[str]
+) -> Overview:
+    described, roles = study.described, study.roles
+    xy = located.places.xy[cleaned.rows] if located else None
+    unmatched = pd.concat([cleaned.unmatched, located.unmatched]) if located else cleaned.unmatched
+    odds = [study.regressions.exposure_odds(name, study.is_weighted) for name in roles.exposures]
+    amounts = [described[name] for name in study.food_groups]
+    return Overview(
+        flow=cleaned.flow,
+        labels={variable.name: variable.label for variable in described.variables},
+        features=study.features,
+        headline_outcome=next((name for name in roles.outcomes if described.variable(name).kind == "flag"), None),
+        covariates=described.labels(roles.adjust_for),
+        is_weighted=study.is_weighted,
+        gaps=dict(zip(cleaned.names, cleaned.gaps, strict=True)),
+        imputed=cleaned.imputed,
+        suppressed=int(cleaned.suppressed.sum()),
+        unplaced=0 if xy is None else int(np.isnan(xy[:, 0]).sum()),
+        unmatched=[
+            (str(file), str(problem), len(ids))
+            for (file, problem), ids in unmatched.groupby(["file", "problem"], sort=False)
+        ],
+        notes=list(dict.fromkeys([*notes, *(located.notes if located else ())])),
+        extremes=[extreme.feature for extreme in cleaned.extremes],
+        correlations=overview.correlations(described, study.features),
+        before_and_after=overview.before_and_after(described, attrition),
+        non_consumers=overview.non_consumers(study) if study.food_groups else None,
+        histograms=[overview.histogram(one.label, values, np.percentile(values, 99)) for one, values in amounts],
+        exposure_odds=pd.concat(odds, ignore_index=True) if odds else None,
+        associations=[
+            (described.labels(asked.adjust_for), overview.associations(described, asked, xy))
+            for asked in roles.associations
+        ],
+    )

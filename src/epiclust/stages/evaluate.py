@@ -1,165 +1,155 @@
-"""Chooses k, weighs the evidence, finds the outliers and saves the model of one analysis."""
+"""Chooses k, weighs the evidence and finds the outliers of one analysis."""
 
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from epiclust.arrays import Floats
+from epiclust.artifacts.cleaned import Cleaned
+from epiclust.artifacts.coded import Coded
+from epiclust.artifacts.fitted import Fits, Partition
+from epiclust.artifacts.saved_model import SavedModel
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.procedure import Procedure
 from epiclust.errors import InputError
-from epiclust.evaluate.agreement import adjusted_rand, match_clusters
-from epiclust.evaluate.evidence import resample, weigh
-from epiclust.evaluate.outliers import Outliers, drivers, find_outliers, numbers_by_size, throughout
-from epiclust.evaluate.refit import Sample, working_sample
-from epiclust.evaluate.sensitivity import sensitivity
-from epiclust.evaluate.strays import fit_around_strays
+from epiclust.evidence.agreement import adjusted_rand, match_clusters
+from epiclust.evidence.changes import AtBound, Change
+from epiclust.evidence.outliers import Outliers, drivers, find_outliers, numbers_by_size, throughout
+from epiclust.evidence.refit import working_sample
+from epiclust.evidence.resampling import Resampled, resample
+from epiclust.evidence.sensitivity import sensitivity
+from epiclust.evidence.strays import fit_around_strays
+from epiclust.evidence.weighing import weigh
 from epiclust.methods import METHODS
 from epiclust.names import find
-from epiclust.prepare.coding import apply_coding, fit_coding
-from epiclust.read.models import write_model
-from epiclust.stages.stored_fits import load_fits, load_sample
-from epiclust.stages.task import Task
+from epiclust.parameters.fitting import EvaluateParameters
+from epiclust.prepare.coding import apply_coding
 
-_OTHER_CODINGS = {
-    "z-scores": {"scale": "zscore", "transform": "none"},
-    "range scaling": {"scale": "range", "transform": "none"},
-    "ranks": {"scale": "zscore", "transform": "rank"},
-    "risk flags": {"scale": "risk"},
-}
 _MOST_LEFT_OUT = 40
 _MOST_UNTRAINED = 10_000
 _POINTS_IN_AN_INTERVAL = 17
 
 
-def run(task: Task) -> None:
-    (procedure, fits), sample, settings = load_fits(task), load_sample(task), task.settings
-    shards = [resample(procedure, sample, fits, **settings["resampling"])]
-    shards += [task.read(role, "resampled") for role in task.inputs if role.startswith("shard_")]
-    evidence = weigh(procedure, sample, fits, shards, settings["choose_by"])
-    k, coding = evidence["k"], task.read("transform", "coding")
-    fit, at_k = fits[k], replace(procedure, ks=(k,))
-    numbers = numbers_by_size(fit.labels)
+def run(
+    parameters: EvaluateParameters,
+    *,
+    cleaned: Cleaned,
+    coded: Coded,
+    fits: Fits,
+    shards: Mapping[str, Resampled] | None = None,
+) -> Partition:
+    own_shard = resample(fits.procedure, coded.sample, fits.by_k, parameters.resampling)
+    evidence = weigh(
+        fits.procedure, coded.sample, fits.by_k, [own_shard, *(shards or {}).values()], parameters.choose_by
+    )
+    k, fit = evidence.k, fits.by_k[evidence.k]
+    chosen = _Chosen(replace(fits.procedure, ks=(k,)), fit, cleaned, coded, parameters.fence)
+    numbers, untrained = numbers_by_size(fit.labels), chosen.untrained()
     by_number = np.argsort(numbers[:-1])
-    outliers = find_outliers(procedure, fit.model, sample.x, fit.labels, settings["fence"])
-    at_the_middle = int(outliers.flagged.sum())
-    outliers = _whatever_was_suppressed(task, outliers, procedure, fit, coding)
-    untrained = None
-    if _has_untrained(at_k, sample):
-        untrained = fit_around_strays(replace(at_k, som=None), sample.x, sample.weights).get(k)
-    assert sample.blocks is not None
-    task.save(
-        "partition",
+    at_the_middle = find_outliers(chosen.procedure, fit.model, coded.x, fit.labels, parameters.fence)
+    outliers = chosen.whatever_was_suppressed(at_the_middle)
+    return Partition(
+        method=fits.procedure.method,
+        options=fits.procedure.options,
+        features=coded.features,
         numbers=numbers[fit.labels],
         distances=outliers.distances,
         outliers=outliers.flagged,
-        drivers=drivers(outliers.parts, sample.blocks),
-        fences=outliers.fences[by_number],
+        drivers=drivers(outliers.parts, coded.blocks),
+        doubtful_outliers=int(at_the_middle.flagged.sum() - outliers.flagged.sum()),
         probabilities=None if fit.probabilities is None else fit.probabilities[:, by_number],
-        untrained=untrained and numbers_by_size(untrained.labels)[untrained.labels],
-    )
-    chosen = next(row for row in evidence["by_k"] if row["k"] == k)
-    about = {
-        "method": procedure.method,
-        "via_som": procedure.som is not None,
-        "clusters": len(by_number),
-        "features": list(coding["levels"]),
-        "evidence": evidence,
-        "jaccard": [chosen["jaccard"][label] for label in by_number] if chosen["jaccard"] else None,
-        "scores": {name: value for name, value in fit.scores.items() if name != "table"},
-        "sensitivity": _sensitivity(task, procedure, sample, k, fit, coding)
-        if settings["sensitivity"] and k > 1
-        else [],
-        "bounds": _at_bounds(task, at_k, sample, fit, outliers, coding),
-        "doubtful_outliers": at_the_middle - int(outliers.flagged.sum()),
-        "untrained_ari": untrained and adjusted_rand(fit.labels, untrained.labels),
-        "coding": {key: coding[key] for key in ("settings", "codes")},
-    }
-    task.write("evaluation", about)
-    options = {name: value for name, value in procedure.options.items() if name != "neighbours"}
-    description = {
-        "recipe": task.read("clean", "recipe"),
-        "procedure": asdict(replace(at_k, options=options)),
-        "codes": coding["codes"],
-    }
-    arrays = {f"model_{name}": array for name, array in fit.model.items()} | dict(task.load("clean", "recipe"))
-    write_model(
-        task.path("model.npz"),
-        description | {"analysis": task.output.name.rpartition("-")[0]},
-        arrays | {"numbers": numbers, "fences": outliers.fences},
+        tree=fit.tree,
+        untrained=numbers_by_size(untrained.labels)[untrained.labels] if untrained else None,
+        untrained_ari=adjusted_rand(fit.labels, untrained.labels) if untrained else None,
+        evidence=evidence,
+        jaccard=[evidence.by_k[k].stability.jaccard[label] for label in by_number],
+        scores={tried: one.scores for tried, one in fits.by_k.items()},
+        sensitivity=chosen.sensitivity(parameters.domains) if parameters.sensitivity and k > 1 else [],
+        bounds=[bound for name in cleaned.bounds if (bound := chosen.at_bound(name, outliers))],
+        model=SavedModel(
+            analysis=parameters.analysis,
+            recipe=cleaned.recipe,
+            codes=coded.codes,
+            method=fits.procedure.method,
+            som=fits.procedure.som,
+            fitted=cleaned.fitted,
+            model=fit.model,
+            numbers=numbers,
+            fences=outliers.fences,
+        ),
     )
 
 
-def _whatever_was_suppressed(
-    task: Task, outliers: Outliers, procedure: Procedure, fit: Fit, coding: dict[str, Any]
-) -> Outliers:
-    """A row is an outlier only if it is one from one end of its suppressed values' intervals to the other."""
-    stored = task.load("clean", "features")
-    if "low" not in stored or not outliers.flagged.any():
-        return outliers
-    low, high = (stored[bound][outliers.flagged][:, coding["positions"]] for bound in ("low", "high"))
-    versions = [apply_coding(values, coding["codes"])[0] for values in np.linspace(low, high, _POINTS_IN_AN_INTERVAL)]
-    return throughout(outliers, procedure, fit.model, [x for x in versions if np.isfinite(x).all()])
+@dataclass(frozen=True)
+class _Chosen:
+    """The fit at the chosen k, and the ways of repeating it."""
 
+    procedure: Procedure
+    fit: Fit
+    cleaned: Cleaned
+    coded: Coded
+    fence: float
 
-def _has_untrained(procedure: Procedure, sample: Sample) -> bool:
-    """A map is how trees and mixtures reach data too large for them, so those are refitted on small data only."""
-    return procedure.som is not None and (METHODS[procedure.method].scales or len(sample.x) <= _MOST_UNTRAINED)
+    def untrained(self) -> Fit | None:
+        """A map is how trees and mixtures reach data too large for them, so those are refitted on small data only."""
+        procedure, x = self.procedure, self.coded.x
+        if procedure.som is None or not (METHODS[procedure.method].scales or len(x) <= _MOST_UNTRAINED):
+            return None
+        return fit_around_strays(replace(procedure, som=None), x, self.coded.weights).get(procedure.ks[0])
 
+    def whatever_was_suppressed(self, outliers: Outliers) -> Outliers:
+        """A row is an outlier only if it is one from one end of its suppressed values' intervals to the other."""
+        if not (self.cleaned.bounds and outliers.flagged.any()):
+            return outliers
+        low, high = (values[outliers.flagged][:, self.coded.positions] for values in self.cleaned.bounds.values())
+        versions = [
+            apply_coding(values, self.coded.codes)[0] for values in np.linspace(low, high, _POINTS_IN_AN_INTERVAL)
+        ]
+        return throughout(outliers, self.procedure, self.fit.model, [x for x in versions if np.isfinite(x).all()])
 
-def _coded(values: Floats, sample: Sample, coding: dict[str, Any], changes: dict[str, Any]) -> Floats:
-    return apply_coding(values, fit_coding(values, sample.weights, coding["levels"], coding["settings"] | changes))[0]
+    def sensitivity(self, domains: dict[str, str]) -> list[Change]:
+        coded, features = self.coded, self.coded.features
+        members = {name: [position] for position, name in enumerate(features) if len(features) <= _MOST_LEFT_OUT}
+        order = []
+        for position, name in enumerate(features):
+            order.append(name)
+            if declared := find(name, domains):
+                order.append(f"domain: {domains[declared]}")
+                members.setdefault(order[-1], []).append(position)
+        leave_out = {
+            name: np.flatnonzero(np.isin(coded.blocks, members[name]))
+            for name in order
+            if name in members and (name in features or len(members[name]) > 1)
+        }
+        # Only the rows that the comparison uses are recoded.
+        rows, recodings = working_sample(self.procedure, coded.sample)[2], {}
+        values = self.cleaned.values[rows][:, coded.positions]
+        for name, coder in coded.coder.alternatives().items():
+            with suppress(InputError):
+                recoded = apply_coding(values, coder.fit(values, coded.weights[rows]))[0]
+                recodings[name] = np.zeros((len(coded.x), recoded.shape[1]))
+                recodings[name][rows] = recoded
+        k = self.procedure.ks[0]
+        return sensitivity(self.procedure, coded.sample, k, self.fit, leave_out=leave_out, recodings=recodings)
 
-
-def _sensitivity(
-    task: Task, procedure: Procedure, sample: Sample, k: int, fit: Fit, coding: dict[str, Any]
-) -> list[dict[str, Any]]:
-    names, domains = list(coding["levels"]), task.settings["domains"]
-    members: dict[str, list[int]] = {}
-    for position, name in enumerate(names):
-        if len(names) <= _MOST_LEFT_OUT:
-            members[name] = [position]
-        if declared := find(name, domains):
-            members.setdefault(f"domain: {domains[declared]}", []).append(position)
-    leave_out = {
-        name: np.flatnonzero(np.isin(np.asarray(sample.blocks), positions))
-        for name, positions in members.items()
-        if name in names or len(positions) > 1
-    }
-    values = task.load("clean", "features")["values"][:, coding["positions"]]
-    # Only the rows that the comparison uses are recoded.
-    rows = working_sample(procedure, sample)[2]
-    part, recodings = Sample(sample.x[rows], sample.weights[rows]), {}
-    for name, changes in _OTHER_CODINGS.items() if coding["settings"]["needs"] == "scaled" else ():
-        if coding["settings"] | changes != coding["settings"]:
-            try:
-                recoded = _coded(values[rows], part, coding, changes)
-            except InputError:
-                continue
-            recodings[name] = np.zeros((len(values), recoded.shape[1]))
-            recodings[name][rows] = recoded
-    return sensitivity(procedure, sample, k, fit, leave_out=leave_out, recodings=recodings)
-
-
-def _at_bounds(
-    task: Task, procedure: Procedure, sample: Sample, fit: Fit, outliers: Outliers, coding: dict[str, Any]
-) -> list[dict[str, Any]]:
-    """What changes when every suppressed value is put at the lower, and then the upper, end of its interval."""
-    stored, results = task.load("clean", "features"), []
-    for bound in ("low", "high") if "low" in stored else ():
-        x = _coded(stored[bound][:, coding["positions"]], sample, coding, {})
-        for refit in fit_around_strays(procedure, x, sample.weights).values():
-            moved = np.r_[match_clusters(fit.labels, refit.labels), -1][refit.labels] != fit.labels
-            flagged = find_outliers(procedure, refit.model, x, refit.labels, task.settings["fence"]).flagged
-            counts = {
-                "moved": moved,
-                "moved_suppressed": moved & stored["suppressed"],
-                "outliers": flagged,
-                "outliers_kept": flagged & outliers.flagged,
-            }
-            results.append(
-                {"bound": bound, "ari": adjusted_rand(fit.labels, refit.labels)}
-                | {name: int(rows.sum()) for name, rows in counts.items()}
-            )
-    return results
+    def at_bound(self, bound: str, outliers: Outliers) -> AtBound | None:
+        values, weights, labels = (
+            self.cleaned.bounds[bound][:, self.coded.positions],
+            self.coded.weights,
+            self.fit.labels,
+        )
+        x = apply_coding(values, self.coded.coder.fit(values, weights))[0]
+        refit = next(iter(fit_around_strays(self.procedure, x, weights).values()), None)
+        if refit is None:
+            return None
+        moved = np.r_[match_clusters(labels, refit.labels), -1][refit.labels] != labels
+        flagged = find_outliers(self.procedure, refit.model, x, refit.labels, self.fence).flagged
+        return AtBound(
+            bound=bound,
+            ari=adjusted_rand(labels, refit.labels),
+            moved=int(moved.sum()),
+            moved_suppressed=int((moved & self.cleaned.suppressed).sum()),
+            outliers=int(flagged.sum()),
+            outliers_kept=int((flagged & outliers.flagged).sum()),
+        )

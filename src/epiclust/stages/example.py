@@ -7,15 +7,14 @@ import pandas as pd
 
 from epiclust.errors import InputError, nearest
 from epiclust.simulate.examples import EXAMPLES
-from epiclust.stages.task import Task
 
 
-def run(task: Task) -> None:
-    name = task.settings["example"]
+def run(name: str, *, output: Path) -> None:
     if name not in EXAMPLES:
         raise InputError(f"There is no example '{name}'. {nearest(name, EXAMPLES)}")
+    output.mkdir(parents=True, exist_ok=True)
     for file, frame in EXAMPLES[name](np.random.default_rng(2010)).items():
-        _write(frame, task.path(file))
+        _write(frame, output / file)
 
 
 def _write(frame: pd.DataFrame, path: Path) -> None:

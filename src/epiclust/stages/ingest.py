@@ -1,52 +1,60 @@
-"""One raw file to Parquet. A long table is narrowed and summarised here, so that no later job holds all of it."""
+"""One raw file to a table. A long table is narrowed and summarised here, so that no later job holds all of it."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields, replace
+from dataclasses import replace
+from pathlib import Path
 
 from epiclust.errors import InputError
-from epiclust.read.reading import Reading
+from epiclust.formulas import reach
+from epiclust.parameters.preparing import IngestParameters, RawFile
+from epiclust.parameters.tables import LOOKUP, POLYGONS
+from epiclust.pipeline.records import file_sha256
+from epiclust.prepare.shaping import shaped
+from epiclust.read.replies import refuse_bad_reply
 from epiclust.read.tables import read_compact, read_table
-from epiclust.settings.formulas import reach
-from epiclust.settings.table_steps import LOOKUP, TableSteps
-from epiclust.stages.raw_files import checksums_after_reading, raw_path
-from epiclust.stages.shaping import shaped
-from epiclust.stages.stored_tables import save_table
-from epiclust.stages.task import Task
 from epiclust.table import Table
 
 
-def run(task: Task) -> None:
-    save_table(task, _shaped(task) if "steps" in task.settings else _whole(task))
+def run(parameters: IngestParameters, *, paths: Mapping[str, Path] | None = None) -> Table:
+    """`paths` has the `table`'s and each companion's: the user's file, a download, or an example's folder."""
+    paths, file, steps = paths or {}, parameters.table, parameters.steps
+    path = _located(file, paths.get("table"))
+    if steps is None:
+        return _whole(file, path)
+    companions = {role: _whole(one, _located(one, paths.get(role))) for role, one in parameters.companions.items()}
+    if parameters.counting:
+        from epiclust.prepare.counting import in_polygons
 
-
-def _reading(task: Task) -> Reading:
-    return Reading(**{field.name: task.settings[field.name] for field in fields(Reading) if field.name != "used"})
-
-
-def _whole(task: Task) -> Table:
-    path = raw_path(task)
-    table = read_table(path, _reading(task))
-    if table.question:
-        raise InputError(f"File '{table.file}': {table.question}")
-    table.sha256 = checksums_after_reading(task, path)
-    return table
-
-
-def _shaped(task: Task) -> Table:
-    steps = TableSteps.from_json(task.settings["steps"])
-    variables = task.settings["variables"]
-    lookup = _whole(_lookup_task(task)) if LOOKUP in task.settings else None
-    used = [*reach(steps.names, variables), *steps.rename] if steps.summaries else None
-    path = raw_path(task)
-    table = read_compact(path, replace(_reading(task), used=used))
+        table = in_polygons(read_table(path, file.reading), companions[POLYGONS], parameters.counting, steps.id)
+    else:
+        used = [*reach(steps.names, parameters.variables), *steps.rename] if steps.summaries else None
+        table = read_compact(path, replace(file.reading, used=used))
     with ThreadPoolExecutor(1) as beside:
-        checksums = beside.submit(checksums_after_reading, task, path)
-        result = shaped(table, steps, variables, lookup)
+        checksums = beside.submit(_checksums_after_reading, file, path)
+        result = shaped(table, steps, parameters.variables, companions.get(LOOKUP))
     return replace(result, sha256=result.sha256 | checksums.result())
 
 
-def _lookup_task(task: Task) -> Task:
-    prefix = f"{LOOKUP}_"
-    inputs = {role.removeprefix(prefix): path for role, path in task.inputs.items() if role.startswith(prefix)}
-    files = {role.removeprefix(prefix): path for role, path in task.files.items() if role.startswith(prefix)}
-    return replace(task, settings=task.settings[LOOKUP], inputs=inputs, files=files)
+def _located(file: RawFile, path: Path | None) -> Path:
+    if path is None:
+        raise InputError(file.absent)
+    if path.is_dir():
+        return path / file.reading.name
+    if not (file.checksums or file.made_by_a_rule):
+        refuse_bad_reply(path, file.reading.name)
+    return path
+
+
+def _whole(file: RawFile, path: Path) -> Table:
+    table = read_table(path, file.reading)
+    if table.question:
+        raise InputError(f"File '{table.file}': {table.question}")
+    return replace(table, sha256=_checksums_after_reading(file, path))
+
+
+def _checksums_after_reading(file: RawFile, path: Path) -> dict[str, str]:
+    """Of the file and its sidecars, which must be those that the job is named for."""
+    if any(file_sha256(path.with_name(name)) != known for name, known in file.checksums.items()):
+        raise InputError(f"File '{path}' changed after the run was planned. Run again.")
+    return file.checksums or {file.reading.name: file_sha256(path)}

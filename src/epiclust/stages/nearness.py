@@ -1,50 +1,61 @@
 """Tests whether outlying places lie nearer to each layer than chance would put them."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import shapely
 
 from epiclust.arrays import Floats
+from epiclust.artifacts.coded import Coded
+from epiclust.artifacts.fitted import Fits, Partition, Patterns
+from epiclust.artifacts.located import Located
 from epiclust.errors import InputError
-from epiclust.evaluate.outliers import find_outliers
-from epiclust.evaluate.strays import fit_around_strays
+from epiclust.evidence.outliers import find_outliers
+from epiclust.evidence.strays import fit_around_strays
 from epiclust.names import find
+from epiclust.parameters.fitting import NearnessParameters
 from epiclust.spatial.geography import distances
-from epiclust.spatial.nearness import FEWEST_PLACES, MOST_PLACES, compare_nearness
-from epiclust.stages.stored_fits import load_fits, load_sample
-from epiclust.stages.stored_places import load_analysed_places
-from epiclust.stages.task import Task
+from epiclust.spatial.layer_test import Nearness
+from epiclust.spatial.nearness import compare_nearness
 
 
-def run(task: Task) -> None:
-    settings, sample, places = task.settings, load_sample(task), load_analysed_places(task)
-    (procedure, fits), evaluation = load_fits(task), task.read("evaluate", "evaluation")
-    k, placed = evaluation["evidence"]["k"], places.placed
-    outliers = task.load("evaluate", "partition")["outliers"][placed]
-    if not outliers.any():
-        return task.write("nearness", None)
-    fixed = np.array([find(name, settings["fixed"]) is not None for name in evaluation["features"]])[sample.blocks]
-    patterns = task.load("patterns", "patterns").get("patterns")
-    if patterns is None or fixed.all():
-        reason = f"it takes {FEWEST_PLACES} to {MOST_PLACES:,} places, and a feature that is not measured on the map"
-        return task.write("nearness", {"tests": [], "skipped": reason})
-    redrawn = replace(procedure, ks=(k,), options=procedure.options | fits[k].resample_options)
+def run(
+    parameters: NearnessParameters,
+    *,
+    coded: Coded,
+    fits: Fits,
+    partition: Partition,
+    located: Located,
+    patterns: Patterns,
+) -> Nearness:
+    places, k = located.places.take(coded.rows), partition.evidence.k
+    placed = places.placed
+    if not partition.outliers[placed].any():
+        return Nearness([])
+    fixed = np.array([find(name, parameters.fixed) is not None for name in coded.features])[coded.blocks]
+    if patterns.by_reach is None or fixed.all():
+        return Nearness([], is_testable=False)
+    procedure = replace(fits.procedure, ks=(k,), options=fits.procedure.options | fits.by_k[k].resample_options)
 
     def outliers_of(values: Floats) -> np.ndarray:
-        x = sample.x.copy()
+        x = coded.x.copy()
         x[placed] = values
-        try:
-            found = list(fit_around_strays(redrawn, x, sample.weights).values())
-        except InputError:
-            found = []
-        if not found:
-            return np.zeros(len(values), dtype=bool)
-        return find_outliers(procedure, found[0].model, x, found[0].labels, settings["fence"]).flagged[placed]
+        with suppress(InputError):
+            if fit := next(iter(fit_around_strays(procedure, x, coded.weights).values()), None):
+                return find_outliers(procedure, fit.model, x, fit.labels, parameters.fence).flagged[placed]
+        return np.zeros(len(values), dtype=bool)
 
     xy = places.xy[placed]
-    to_layers = {name: distances(shapely.points(xy), places.layers[name]) for name in settings["layers"]}
     tests = compare_nearness(
-        sample.x[placed], xy, patterns, to_layers, outliers, outliers_of, procedure.seed, settings["draws"], fixed
+        coded.x[placed],
+        xy,
+        patterns.by_reach,
+        {name: distances(shapely.points(xy), places.layers[name]) for name in parameters.layers},
+        outliers=partition.outliers[placed],
+        find_outliers=outliers_of,
+        seed=procedure.seed,
+        draws=parameters.draws,
+        fixed=fixed,
     )
-    return task.write("nearness", {"tests": tests, "skipped": None})
+    return Nearness(tests)

@@ -4,15 +4,14 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from epiclust.plan.records import Entry, Record, files_under, refuse_to_replace
-from epiclust.plan.store import keep_recent
-from epiclust.stages.task import Task
+from epiclust.pipeline.folders import keep_recent
+from epiclust.pipeline.records import Entry, Record, files_under, refuse_to_replace
 
 
-def run(task: Task) -> None:
-    final = task.inputs["final"]
-    replace_files(task.output, final, str(final))
-    keep_recent(final.parents[1], {Path(link): Path(version) for link, version in task.settings["current"].items()})
+def run(current: dict[str, str], *, final: Path, output: Path) -> None:
+    """`current` has the version that each of the dataset's stable paths is to point to."""
+    replace_files(output, final, str(final))
+    keep_recent(final.parents[1], {Path(link): Path(version) for link, version in current.items()})
 
 
 def replace_files(folder: Path, built: Path, source: str) -> None:

@@ -1,10 +1,10 @@
 """One shard of an analysis's bootstraps and nulls."""
 
-from epiclust.evaluate.evidence import resample
-from epiclust.stages.stored_fits import load_fits, load_sample
-from epiclust.stages.task import Task
+from epiclust.artifacts.coded import Coded
+from epiclust.artifacts.fitted import Fits
+from epiclust.evidence.resampling import Resampled, resample
+from epiclust.parameters.fitting import Resampling
 
 
-def run(task: Task) -> None:
-    procedure, fits = load_fits(task)
-    task.write("resampled", resample(procedure, load_sample(task), fits, **task.settings))
+def run(parameters: Resampling, *, coded: Coded, fits: Fits) -> Resampled:
+    return resample(fits.procedure, coded.sample, fits.by_k, parameters)

@@ -1,22 +1,18 @@
 """One shard of a simulation study."""
 
+from dataclasses import asdict
+
+from epiclust.artifacts.simulated import Scored
 from epiclust.parallel import spread
+from epiclust.parameters.experiments import SimulateParameters
 from epiclust.simulate.greve import score_replicate
-from epiclust.stages.task import Task
 
 
-def run(task: Task) -> None:
-    settings = task.settings
-    replicates = range(settings["first"], settings["stop"])
-    scores = spread(
-        lambda replicate: score_replicate(settings["geometry"], replicate, settings["seed"], **settings["design"]),
-        replicates,
-        settings["geometry"],
+def run(parameters: SimulateParameters) -> Scored:
+    geometry, replicates, design = (
+        parameters.geometry,
+        range(parameters.first, parameters.stop),
+        asdict(parameters.design),
     )
-    task.write(
-        "scores",
-        [
-            {"geometry": settings["geometry"], "replicate": replicate, **row}
-            for replicate, row in zip(replicates, scores, strict=True)
-        ],
-    )
+    scores = spread(lambda number: score_replicate(geometry, number, parameters.seed, **design), replicates, geometry)
+    return Scored(geometry, dict(zip(replicates, scores, strict=True)))

@@ -1,22 +1,29 @@
 """Trains a self-organising map."""
 
+from epiclust.artifacts.coded import Coded
+from epiclust.artifacts.fitted import TrainedMap
 from epiclust.cluster.som.quality import describe_som
 from epiclust.cluster.som.training import train_som
-from epiclust.stages.task import Task
+from epiclust.estimate.models import SomSummary
+from epiclust.parameters.fitting import SomParameters
 
 
-def run(task: Task) -> None:
-    stored = task.load("transform", "matrix")
-    x, weights = stored["x"], stored["weights"]
-    som = train_som(x, weights, task.settings["seed"], **task.settings["som"])
-    quality = describe_som(som, x, weights)
-    task.save(
-        "som",
+def run(parameters: SomParameters, *, coded: Coded) -> TrainedMap:
+    som = train_som(coded.x, coded.weights, parameters.seed, **parameters.options)
+    quality = describe_som(som, coded.x, coded.weights)
+    summary = SomSummary(
+        shape=som.shape,
+        grid=som.grid,
+        rule=parameters.options["rule"],
+        quantisation_error=quality.quantisation_error,
+        topographic_error=quality.topographic_error,
+        suggested_k=quality.suggested_k,
+    )
+    return TrainedMap(
+        summary=summary,
         codebook=som.codebook,
         positions=som.positions,
         u_matrix=quality.u_matrix,
         hits=quality.hits,
         units=quality.units,
     )
-    figures = {name: getattr(quality, name) for name in ("quantisation_error", "topographic_error", "suggested_k")}
-    task.write("som", {"shape": som.shape, "grid": som.grid, "rule": task.settings["som"]["rule"], **figures})

@@ -1,34 +1,39 @@
 """Features to the matrix that a method clusters."""
 
-from typing import Any
+from dataclasses import replace
 
+from epiclust.artifacts.cleaned import Cleaned
+from epiclust.artifacts.coded import Coded
 from epiclust.names import find
-from epiclust.prepare.coding import apply_coding, fit_coding
-from epiclust.stages.task import Task
+from epiclust.parameters.preparing import FeatureCoding, TransformParameters
+from epiclust.prepare.coding import Coder, Feature, apply_coding
 
 
-def coding_settings(task: Task) -> dict[str, Any]:
-    """The config's settings, with what the files say of each feature where the config is silent."""
-    about, variables = task.read("clean", "clean"), dict(task.settings["variables"])
-    for name in (*about["named"], *about["nominal"]):
-        key = find(name, variables) or name
-        variable = variables.get(key, {})
-        is_unordered = variable.get("unordered") or (name in about["nominal"] and not variable.get("ordered"))
-        variables[key] = variable | {"named": True, "unordered": is_unordered}
-    return task.settings | {"variables": variables}
-
-
-def run(task: Task) -> None:
-    about, stored = task.read("clean", "clean"), task.load("clean", "features")
-    names = task.settings["features"] or about["group_features"]
-    positions = [about["names"].index(name) for name in names]
-    values, weights = stored["values"][:, positions], stored["weights"]
-    levels = {name: about["levels"][name] for name in names}
-    settings = coding_settings(task)
-    codes = fit_coding(values, weights, levels, settings)
+def run(parameters: TransformParameters, *, cleaned: Cleaned) -> Coded:
+    coder, design, rows = coder_of(parameters, cleaned), cleaned.design, cleaned.rows
+    positions = [cleaned.names.index(feature.name) for feature in coder.features]
+    values = cleaned.values[:, positions]
+    codes = coder.fit(values, cleaned.weights)
     x, blocks = apply_coding(values, codes)
-    design = {
-        part: stored[f"design_{part}"][stored["rows"]] for part in ("strata", "units") if f"design_{part}" in stored
-    }
-    task.save("matrix", x=x, weights=weights, blocks=blocks, **design)
-    task.write("coding", {"settings": settings, "positions": positions, "levels": levels, "codes": codes})
+    return Coded(
+        x=x,
+        weights=cleaned.weights,
+        rows=rows,
+        strata=None if design is None or design.strata is None else design.strata[rows],
+        units=None if design is None or design.units is None else design.units[rows],
+        blocks=blocks,
+        positions=positions,
+        coder=coder,
+        codes=codes,
+    )
+
+
+def coder_of(parameters: TransformParameters, cleaned: Cleaned) -> Coder:
+    """Where the config does not say what kind of feature it is, the file may."""
+    features = []
+    for name in parameters.features or cleaned.group_features:
+        own = parameters.variables.get(find(name, parameters.variables) or "", FeatureCoding())
+        is_unordered = own.unordered or (name in cleaned.nominal and not own.ordered)
+        own = replace(own, unordered=is_unordered, named=own.named or name in cleaned.named)
+        features.append(Feature(name, cleaned.recipe["levels"][name], own))
+    return Coder(parameters.coding, parameters.needs, features)

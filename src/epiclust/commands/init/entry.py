@@ -18,7 +18,7 @@ from epiclust.commands.init.sources import Files, Source
 from epiclust.commands.init.writing import Setting, block, comment, flow, indented, remarked, setting
 from epiclust.commands.rehearsal import Rehearsal
 from epiclust.errors import InputError
-from epiclust.plan.workflow import Plan
+from epiclust.pipeline.workflow import Plan
 from epiclust.prepare.joins import Joined, alone
 from epiclust.prepare.weights import weight_columns
 

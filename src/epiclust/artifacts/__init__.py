@@ -1,0 +1,1 @@
+"""What stages hand on. `pipeline.store` saves and loads each of these."""

@@ -1,0 +1,1 @@
+"""The one gate between the estimates about people and what may be passed on."""

@@ -1,0 +1,1 @@
+"""Profiles, survey means, regressions and rates: tidy tables with their variances and counts."""

@@ -1,1 +1,0 @@
-"""Indices, stability, profiles, outliers and survey estimates."""

@@ -1,0 +1,87 @@
+"""The jobs that put a dataset and its clusters in numbers, and pass those about people through the gate."""
+
+from epiclust.parameters.estimating import (
+    Associated,
+    AutocorrelationParameters,
+    CompareParameters,
+    DescribeParameters,
+    DiscloseParameters,
+    EstimateParameters,
+    Meaning,
+    RateAsked,
+    Roles,
+)
+from epiclust.pipeline.fitting import Fitting
+from epiclust.pipeline.jobs import Job, several
+from epiclust.pipeline.preparing import Preparing
+
+
+class Estimating:
+    """A job that the dataset does not need is None."""
+
+    def __init__(self, preparing: Preparing) -> None:
+        self.preparing, self.dataset = preparing, preparing.dataset
+        self.analyses = preparing.dataset.analysis_names
+        self.fittings = {name: Fitting(preparing, name) for name in self.analyses}
+        self.partitions = several("partitions", {name: one.evaluate for name, one in self.fittings.items()})
+        self.describing = self._describing()
+        inputs = {**preparing.tables, "cleaned": preparing.clean, "located": preparing.locate}
+        self.describe = Job(preparing.name, "describe", "variables", self.describing, inputs)
+        self.estimates = {name: self._estimate(fitting) for name, fitting in self.fittings.items()}
+        self.compare = self._compare() if len(self.analyses) > 1 else None
+        is_of_people = self.dataset.rows == "people"
+        self.autocorrelation = self._autocorrelation() if preparing.locate and not is_of_people else None
+        self.disclose = self._disclose() if is_of_people else None
+
+    def _describing(self) -> DescribeParameters:
+        dataset, study = self.dataset, self.dataset.case_control
+        roles = Roles(
+            outcomes=dataset.outcomes,
+            cross_tables=dataset.cross_tables,
+            describe=dataset.describe,
+            adjust_for=dataset.adjust_for,
+            case=study.case if study else None,
+            exposures=study.exposures if study else [],
+            associations=[
+                Associated(**one.only("outcomes", "exposures", "adjust_for")) for one in dataset.associations
+            ],
+        )
+        return DescribeParameters(
+            joining=self.preparing.joining,
+            variables=self.preparing.variables,
+            meanings={
+                key: Meaning(**one.only("label", "categories", "event")) for key, one in dataset.variables.items()
+            },
+            features=self.preparing.features,
+            roles=roles,
+            rates={name: RateAsked(**rate.model_dump()) for name, rate in dataset.rates.items()},
+            axes=self.preparing.axes,
+        )
+
+    def _estimate(self, fitting: Fitting) -> Job:
+        primary = self.fittings[self.analyses[0]]
+        near = {name: layer.near for name, layer in self.dataset.layers.items()}
+        parameters = EstimateParameters(reference=fitting.analysis.reference, near=near, buffer=self.dataset.buffer)
+        inputs = {
+            "description": self.describe,
+            "coded": fitting.transform,
+            "partition": fitting.evaluate,
+            "primary": None if fitting is primary else primary.evaluate,
+            "som": fitting.som,
+            "located": self.preparing.locate,
+        }
+        return Job(self.preparing.name, "estimate", fitting.name, parameters, inputs)
+
+    def _compare(self) -> Job:
+        fits = several("fits", {name: fitting.cluster for name, fitting in self.fittings.items()})
+        return Job(self.preparing.name, "compare", "analyses", CompareParameters(self.analyses), fits | self.partitions)
+
+    def _autocorrelation(self) -> Job:
+        preparing = self.preparing
+        inputs = {"cleaned": preparing.clean, "description": self.describe, "located": preparing.locate}
+        return Job(preparing.name, "autocorrelation", "moran", AutocorrelationParameters(preparing.seed), inputs)
+
+    def _disclose(self) -> Job:
+        inputs = {"description": self.describe, "compared": self.compare, "located": self.preparing.locate}
+        inputs |= several("estimates", self.estimates)
+        return Job(self.preparing.name, "disclose", "release", DiscloseParameters(self.analyses), inputs)

@@ -1,0 +1,138 @@
+"""Outcomes and rates by cluster."""
+
+import numpy as np
+import pandas as pd
+
+from epiclust.artifacts.estimated import Overview
+from epiclust.estimate.clusters import ByCluster
+from epiclust.report.naming import Legend
+from epiclust.report.plot import variables as plots
+from epiclust.report.sheet import Sheet
+from epiclust.report.wording import (
+    HIDDEN,
+    estimate_cell,
+    in_words,
+    interval,
+    number,
+    only_first,
+    p_value,
+    sentences,
+    stacked,
+)
+
+_COLUMNS = ["outcome", "cluster", "measure", "model", "estimate", "low", "high", "p"]
+_REGRESSIONS = {"difference": "linear", "ratio": "quasi-Poisson", "odds_ratio": "logistic"}
+_MOST_IN_FOREST = 40
+
+
+def add(sheet: Sheet, clusters: ByCluster, overview: Overview, legend: Legend) -> None:
+    if clusters.untested:
+        names = in_words(clusters.untested)
+        sheet.text("outcomes", f"Clustered on, and so described under the characteristics but not tested: {names}.")
+    reference = legend.keys[clusters.reference]
+    if clusters.contrasts is not None and len(clusters.contrasts):
+        _contrasts(sheet, clusters.contrasts, overview, reference)
+        _ratios(sheet, clusters.contrasts, legend, reference)
+    if clusters.rates is not None:
+        _rates(sheet, clusters.rates, legend, reference)
+
+
+def adjustment_note(table: pd.DataFrame, subject: str, covariates: list[str]) -> str | None:
+    """What the models were adjusted for, and for which `subject` that is not the whole list."""
+    notes = [f"Adjusted for {in_words(covariates)}."]
+    for name, used in table.groupby(subject, sort=False)["adjusted_for"].last().items():
+        if used != "; ".join(covariates):
+            notes.append(
+                f"{name} is {f'adjusted only for {used}' if used else 'not adjusted'}: the rest add nothing there."
+            )
+    return sentences(*notes) if covariates else None
+
+
+def _contrasts(sheet: Sheet, table: pd.DataFrame, overview: Overview, reference: str) -> None:
+    lines = []
+    for (outcome, measure, model), rows in table.groupby(["outcome", "measure_name", "model"], sort=False):
+        events = rows["events"].astype(object).fillna(None if "means" in measure else HIDDEN).iloc[0]
+        line = {"Outcome": outcome, "Measure": f"{measure.capitalize()}, {model}", "Rows": rows["rows"].iloc[0]}
+        cells = {f"Cluster {row.cluster}": stacked(estimate_cell(row)) for row in rows.itertuples()}
+        lines.append(line | {"Events": events} | cells)
+    caption = sentences(
+        f"Each cluster against cluster {reference}, with {'design-based' if overview.is_weighted else 'robust'} 95% "
+        "intervals. A prevalence difference is in percentage points.",
+        adjustment_note(table, "outcome", overview.covariates),
+        f"A model leaves out the rows, of {overview.flow[-1].remaining:,}, that lack its outcome or a covariate. "
+        "The intervals take the clusters as given.",
+    )
+    saved = table[[*_COLUMNS, "measure_name", "rows", "events", "adjusted_for", "suppressed"]]
+    sheet.table("outcomes", "outcomes", saved, title="Outcomes by cluster", caption=caption, shown=pd.DataFrame(lines))
+    kinds = in_words([_REGRESSIONS[measure] for measure in table["measure"].unique()])
+    sheet.method(f"Outcomes were compared with a reference cluster by {kinds} regression with a sandwich variance.")
+
+
+def _ratios(sheet: Sheet, table: pd.DataFrame, legend: Legend, reference: str) -> None:
+    is_fullest = table["model"] == table.groupby("outcome")["model"].transform("last")
+    ratios = table[(table["measure"] != "difference") & is_fullest & (table["low"] > 0) & np.isfinite(table["high"])]
+    if ratios.empty:
+        return
+    kinds = " or ".join((ratios["model"] + " " + ratios["measure_name"]).unique())
+    drawn = ratios.assign(label=ratios["outcome"] + ": cluster " + ratios["cluster"]).head(_MOST_IN_FOREST)
+    colours = dict(zip(legend.keys, legend.colours, strict=True))
+    figure = plots.forest(drawn, colours, f"{kinds.capitalize()}, against cluster {reference}")
+    caption = sentences(
+        "An interval that crosses 1 is compatible with no difference.", only_first(len(drawn), len(ratios), "ratios")
+    )
+    sheet.figure("outcomes", "outcomes", figure, title="Outcomes against the reference cluster", caption=caption)
+    clear = ratios[(ratios["low"] > 1) | (ratios["high"] < 1)]
+    clear = clear.sort_values("estimate", key=lambda ratio: -np.abs(np.log(ratio)), kind="stable")
+    for row in clear.groupby("outcome", sort=False).head(1).itertuples():
+        sheet.finding(
+            f"{row.outcome}: of the clusters shown to differ from cluster {reference}, cluster {row.cluster} differs "
+            f"most, at {'an' if row.model == 'adjusted' else 'a'} {row.model} {row.measure_name} of "
+            f"{estimate_cell(row)} in a model of {row.rows:,} rows."
+        )
+
+
+def _rates(sheet: Sheet, table: pd.DataFrame, legend: Legend, reference: str) -> None:
+    columns = {"Outcome": table["outcome"], "Year": table["year"].astype("str"), "Cluster": table["cluster"]}
+    shown = pd.DataFrame(columns | {"Places": table["areas"]}).dropna(axis=1, how="all")
+    if table["areas_without_denominator"].any():
+        shown["Without a denominator"] = table["areas_without_denominator"]
+    shown["Rate (95% interval)"] = [interval(row.rate, row.low, row.high) for row in table.itertuples()]
+    if "rate_at_lower_bounds" in table:
+        bounds = table[["rate_at_lower_bounds", "rate_at_upper_bounds"]].to_numpy()
+        shown["Range from suppression"] = [
+            None if np.isnan(low) else f"{number(low)} to {number(high)}" for low, high in bounds
+        ]
+    shown[f"Ratio to cluster {reference}"] = [
+        interval(row.ratio, row.ratio_low, row.ratio_high) for row in table.itertuples()
+    ]
+    if table["p"].notna().any():
+        shown["p"] = table["p"].map(p_value)
+    by_construction = (
+        "A rate that was clustered on differs between clusters by construction, so its ratios have no interval or test."
+    )
+    caption = sentences(
+        f"Events per {in_words([f'{per:,g}' for per in table['per'].unique()])}, pooled over each cluster's "
+        "places, with exact Poisson intervals.",
+        by_construction if table["clustered_on"].any() else None,
+    )
+    figure = plots.rates(table, legend)
+    sheet.figure("outcomes", "rates", figure, title="Rates by cluster", caption="Bars are 95% intervals.")
+    sheet.table("outcomes", "rates", table, title="Rates by cluster, in figures", caption=caption, shown=shown)
+    sheet.method(
+        "Rates were pooled within clusters, with exact Poisson intervals; "
+        "their ratios allow for overdispersion between places."
+    )
+    for _, rows in table.groupby("outcome", sort=False):
+        _range_of_rates(sheet, rows.sort_values("year", kind="stable").tail(len(legend.keys)))
+
+
+def _range_of_rates(sheet: Sheet, latest: pd.DataFrame) -> None:
+    ordered = latest.dropna(subset="rate").sort_values("rate")
+    if len(ordered) > 1:
+        low, high = ordered.iloc[0], ordered.iloc[-1]
+        when = "" if pd.isna(low["year"]) else f", {low['year']}"
+        extremes = (
+            f"{low['outcome']}{when}: from {number(low['rate'])} per {low['per']:,g} in cluster {low['cluster']} "
+            f"to {number(high['rate'])} in cluster {high['cluster']}."
+        )
+        sheet.finding(sentences(extremes, "It was clustered on." if low["clustered_on"] else None))

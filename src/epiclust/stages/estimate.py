@@ -1,0 +1,132 @@
+"""The numbers of one analysis: exact, and so for people confidential."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from epiclust.arrays import Floats, Ints
+from epiclust.artifacts.coded import Coded
+from epiclust.artifacts.estimated import CONFIDENT, Description, Estimates, Findings, Fitting, RowsBehind
+from epiclust.artifacts.fitted import Partition, TrainedMap
+from epiclust.errors import InputError
+from epiclust.estimate import models, surroundings
+from epiclust.estimate.clusters import Members, tabulate
+from epiclust.estimate.groups import groups_of
+from epiclust.estimate.study import Study
+from epiclust.estimate.variables import Described
+from epiclust.parameters.estimating import EstimateParameters
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from epiclust.artifacts.located import Located
+
+
+def run(
+    parameters: EstimateParameters,
+    *,
+    description: Description,
+    coded: Coded,
+    partition: Partition,
+    primary: Partition | None = None,
+    som: TrainedMap | None = None,
+    located: "Located | None" = None,
+) -> Estimates:
+    study, features, flagged = description.study, partition.features, partition.outliers
+    described = study.described
+    groups, index = groups_of(partition.numbers, primary.numbers - 1 if primary else None)
+    if (reference := groups.position(parameters.reference)) is None:
+        raise InputError(
+            f"`reference` is cluster {parameters.reference}, but there are {partition.numbers.max()}. Change it."
+        )
+    members = Members(index, partition.distances, flagged)
+    # The leaves of a tree of a map are the units that hold rows.
+    leaves = np.unique(som.units, return_index=True)[1] if som else np.arange(len(index))
+    around = _Surroundings(parameters, study, flagged, located, description.rows)
+    main_features = Counter(_phrases(partition.drivers, described, features, described.labels(features))[:, 0])
+    findings = Findings(
+        fitting=_fitting(partition, coded, som, described),
+        clusters=tabulate(study, groups, members, features=features, reference=reference, shown=described),
+        coded=[models.coded_feature(code, described) for code in coded.codes],
+        outlier_features=dict(sorted(main_features.items(), key=lambda item: (-item[1], item[0]))),
+        doubtful_outliers=partition.doubtful_outliers,
+        unsure=None
+        if partition.probabilities is None
+        else int((partition.probabilities.max(axis=1) < CONFIDENT).sum()),
+        bounds=partition.bounds,
+        unit_map=_unit_map(som, index, coded.blocks, described.labels(features)) if som else None,
+        tree=None if partition.tree is None else models.tree_top(partition.tree, index[leaves]),
+        plane=models.plane(coded.x, described, features, index, flagged) if len(coded.blocks) > 1 else None,
+        layer_distances=around.distances,
+        buffer=around.buffer,
+    )
+    hues = np.array(groups.hues)[index]
+    rows = RowsBehind(
+        members=members,
+        untrained=None if partition.untrained is None else groups_of(partition.untrained, hues),
+        reasons=["; ".join(filter(None, row)) for row in _phrases(partition.drivers, described, features, features)],
+        risky=models.risk_flags(coded.codes, described),
+        tree=partition.tree,
+        leaves=None if partition.tree is None else leaves,
+        metres=around.metres,
+        sides=around.sides,
+    )
+    return Estimates(findings, rows)
+
+
+def _fitting(partition: Partition, coded: Coded, som: TrainedMap | None, described: Described) -> Fitting:
+    options = partition.options.copy()
+    is_contiguous = options.pop("neighbours", None) is not None
+    return Fitting(
+        method=partition.method,
+        options=options,
+        is_contiguous=is_contiguous,
+        features=partition.features,
+        coding=coded.coder.coding,
+        is_by_location=any(described.variable(name).is_location for name in partition.features),
+        som=som.summary if som else None,
+        untrained_ari=partition.untrained_ari,
+        evidence=partition.evidence,
+        jaccard=partition.jaccard,
+        scores=partition.scores,
+        sensitivity=partition.sensitivity,
+    )
+
+
+def _phrases(drivers: Ints, described: Described, features: list[str], names: list[str]) -> np.ndarray:
+    """Such as "high lead", in place of the signed positions that `outliers.drivers` gives."""
+    is_category = [described.variable(name).kind == "category" for name in features]
+    high, low = (
+        [f"{'unusual' if unordered else word} {name}" for unordered, name in zip(is_category, names, strict=True)]
+        for word in ("high", "low")
+    )
+    return np.array(["", *high, *low[::-1]], dtype=object)[drivers]
+
+
+def _unit_map(som: TrainedMap, index: Ints, blocks: Ints, labels: list[str]) -> models.UnitMap:
+    groups, widths = np.full(len(som.hits), models.MIXED), np.bincount(blocks)
+    groups[som.units] = index
+    planes = {labels[block]: som.codebook[:, column] for column, block in enumerate(blocks) if widths[block] == 1}
+    return models.UnitMap(som.positions, som.u_matrix, som.hits, groups, planes)
+
+
+class _Surroundings:
+    """Empty unless some outliers have a place."""
+
+    def __init__(
+        self, parameters: EstimateParameters, study: Study, flagged: np.ndarray, located: "Located | None", rows: Ints
+    ) -> None:
+        self.metres: dict[str, Floats] = {}
+        self.distances: pd.DataFrame | None = None
+        self.sides: Ints | None = None
+        self.buffer: surroundings.Buffer | None = None
+        if located and (flagged & (places := located.places.take(rows)).placed).any():
+            self.metres = {
+                name: surroundings.metres_to(places.layers[name], places, flagged) for name in parameters.near
+            }
+            self.distances = (
+                surroundings.layer_distances(self.metres, parameters.near, flagged) if self.metres else None
+            )
+            self.sides = surroundings.sides_of_buffer(places, flagged, parameters.buffer)
+            self.buffer = surroundings.buffer(study, self.sides, parameters.buffer)
