@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from epiclust.errors import InputError, nearest
@@ -45,14 +45,15 @@ def parse(formula: str) -> ast.expr:
         raise InputError(
             f"'{formula[:80]}' is not a formula. Compare with ==, and put a name with spaces in `backticks`."
         ) from None
-    _check(tree, formula[:80], depth=0)
+    if problems := dict.fromkeys(_problems(tree, formula[:80], depth=0)):
+        raise InputError(" ".join(problems))
     for node in ast.walk(tree):
         if isinstance(node, ast.Name):
             node.id = spelled.get(node.id, node.id)
     return tree
 
 
-def _check(node: ast.AST, formula: str, depth: int, is_list: bool = False) -> None:
+def _problems(node: ast.AST, formula: str, depth: int, is_list: bool = False) -> Iterator[str]:
     if depth > MAX_FORMULA_DEPTH:
         raise InputError(f"'{formula}' nests more than {MAX_FORMULA_DEPTH} deep. Split it into variables.")
     allowed = isinstance(node, _ALLOWED) and isinstance(node, ast.List) == is_list
@@ -60,11 +61,11 @@ def _check(node: ast.AST, formula: str, depth: int, is_list: bool = False) -> No
     match node:
         case ast.Call(func=ast.Name(id=name), args=arguments):
             if name not in ARGUMENT_COUNTS:
-                raise InputError(f"'{formula}' calls '{name}', which is unknown. {nearest(name, ARGUMENT_COUNTS)}")
-            if len(arguments) not in ARGUMENT_COUNTS[name]:
-                raise InputError(f"'{formula}' gives {name}() the wrong number of arguments.")
-            if name == "distance_to" and not isinstance(arguments[0], ast.Constant):
-                raise InputError(f"'{formula}' must name its layer in quotes, as in distance_to(\"roads\").")
+                yield f"'{formula}' calls '{name}', which is unknown. {nearest(name, ARGUMENT_COUNTS)}"
+            elif len(arguments) not in ARGUMENT_COUNTS[name]:
+                yield f"'{formula}' gives {name}() the wrong number of arguments."
+            elif name == "distance_to" and not isinstance(arguments[0], ast.Constant):
+                yield f"'{formula}' must name its layer in quotes, as in distance_to(\"roads\")."
         case ast.Call():
             allowed = False
         case ast.Constant(value=value):
@@ -75,12 +76,12 @@ def _check(node: ast.AST, formula: str, depth: int, is_list: bool = False) -> No
         case ast.List(elts=items):
             allowed &= bool(items)
     if not allowed:
-        raise InputError(
+        yield (
             f"'{formula}' uses something that formulas do not have. They take numbers, quoted text, columns, "
             "+ - * / ** %, comparisons, and, or, not, `in [...]`, `a if test else b` and the listed functions."
         )
     for child in ast.iter_child_nodes(node):
-        _check(child, formula, depth + 1, is_list=child in lists)
+        yield from _problems(child, formula, depth + 1, is_list=child in lists)
 
 
 def refuse_lone_arguments(formula: str) -> None:

@@ -252,3 +252,12 @@ def test_new_yorks_blank_counts_are_intervals(tmp_path, data_dir):
     for end, value in (("low", 1), ("high", 5)):
         expected = raw[count].fillna(value).groupby(raw["Zip"]).sum()
         assert table.versions[end]["elevated"].tolist() == expected[table.frame["Zip"]].tolist()
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"), [("aa + bb", "no column 'aa'.*no column 'bb'"), ("lg(a) + sqr(b)", "'lg'.*'sqr'")]
+)
+def test_all_of_a_summarys_problems_come_at_once(tmp_path, formula, message):
+    tables = [{"path": "table.csv", "summarise": {"total": f"sum({formula})"}}]
+    with pytest.raises(InputError, match=message):
+        cleaned(tmp_path, entry(tmp_path, path=None, tables=tables, features=["total"]))

@@ -6,7 +6,7 @@ import pandas as pd
 from epiclust.arrays import Floats
 from epiclust.errors import InputError, listing
 
-_FORMATS = ("ISO8601", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d%b%Y", "%d-%b-%Y")
+_FORMATS = ("ISO8601", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d%b%Y", "%d-%b-%Y", "%d %b %Y")
 
 
 def readings(texts: pd.Index) -> list[pd.DatetimeIndex]:

@@ -63,7 +63,9 @@ class LongRows:
         unknown = [name for name in reached if not find(name, self._known)]
         if unknown:
             options = [*self._known, *self.table.unread]
-            raise InputError(f"File '{self.table.file}' has no column '{unknown[0]}'. {nearest(unknown[0], options)}")
+            file = self.table.file
+            problems = [f"File '{file}' has no column '{name}'. {nearest(name, options)}" for name in unknown]
+            raise InputError(" ".join(problems))
         return list(dict.fromkeys(filter(None, (find(name, self.table.frame.columns) for name in reached))))
 
     def evaluate(self, formula: str, bound: Bound = "middle") -> Evaluated:
