@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+import threading
 import time
 from contextlib import contextmanager
 from functools import cache
@@ -16,6 +17,7 @@ from snakemake.persistence import ParamsChange
 from epiclust.cli import USER_ERROR
 from epiclust.errors import InputError
 from epiclust.machine import available_cores
+from epiclust.pipeline import warm
 from epiclust.pipeline.folders import RESULTS, VERSION, linked_version
 from epiclust.pipeline.rules import (
     Orders,
@@ -46,6 +48,9 @@ RUN = '"$EPICLUST_PYTHON" -P -m epiclust.stages {params.order.path:q} {threads} 
 # Snakemake has moved to --directory by now, and keeps no note of where it was started.
 LAUNCHED_IN = os.environ.get("PWD", ".") if workflow.overwrite_workdir else workflow.workdir_init
 os.environ.setdefault("EPICLUST_LAUNCHED_IN", LAUNCHED_IN)
+# A scheduler's job stays in the process that it was given, even on the machine that submitted it.
+if not workflow.is_main_process:
+    os.environ.pop(warm.ADDRESS, None)
 # For --list-changes, Snakemake would list every output whose parameters it compared, changed or not.
 ParamsChange.__iter__ = lambda change: iter(change.files if change else ())
 
@@ -194,6 +199,8 @@ class Issued:
         order = self.make_order()
         if is_running():
             order.instructions.write(order.path)
+            if workflow.is_main_process and workflow.local_exec and not workflow.touch:
+                warm.start_server()
         return order.path
 
 
@@ -212,6 +219,13 @@ def scaled_for_fits(base, per_megabyte):
 
 # However many cores were asked for, no more jobs run here at once than this machine has.
 workflow.register_resource("local_jobs", available_cores())
+
+
+onsuccess:
+    # Snakemake would sit out the second for which it last set the timer that limits its rate of jobs.
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
 
 
 resource_scopes:
