@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from epiclust.estimators.hierarchical import Hierarchical
     from epiclust.estimators.kmeans import FESKMeans, KMeans
-    from epiclust.estimators.mixtures import GaussianMixture, LatentClass, TwoPartMixture
+    from epiclust.estimators.mixtures import GaussianMixture, LatentClass, MixedMixture, TwoPartMixture
     from epiclust.estimators.som import SOM
     from epiclust.read.results import load_results
 
@@ -18,6 +18,7 @@ __all__ = [
     "Hierarchical",
     "KMeans",
     "LatentClass",
+    "MixedMixture",
     "TwoPartMixture",
     "load_results",
 ]
@@ -30,6 +31,7 @@ _MODULES = {
     "Hierarchical": "estimators.hierarchical",
     "KMeans": "estimators.kmeans",
     "LatentClass": "estimators.mixtures",
+    "MixedMixture": "estimators.mixtures",
     "TwoPartMixture": "estimators.mixtures",
     "load_results": "read.results",
 }

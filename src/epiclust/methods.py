@@ -76,7 +76,7 @@ class Method:
     """For an option that was left unset, what the methods text says."""
     model_sentence: str | None = None
     """For a method that chooses among models, a sentence with a place for `scores["model"]`."""
-    needs: Literal["scaled", "amounts", "categories"] = "scaled"
+    needs: Literal["scaled", "amounts", "categories", "mixed"] = "scaled"
     """The kind of columns that it takes."""
     linkage: Linkage | None = None
     has_likelihood: bool = False
@@ -188,6 +188,19 @@ METHODS = {
         ),
         options=("starts",),
         needs="categories",
+        has_likelihood=True,
+    ),
+    "mixed": Method(
+        module="mixtures.mixed",
+        title="mixed-data mixture",
+        phrase="a mixture in which measurements are normal, categories multinomial and counts Poisson, "
+        "all independent within a cluster",
+        citation=Citation(
+            "Hunt and Jorgensen 1999",
+            "Mixture model clustering using the MULTIMIX program. Aust N Z J Stat 41:154–171.",
+        ),
+        options=("starts",),
+        needs="mixed",
         has_likelihood=True,
     ),
 }

@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from epiclust import GaussianMixture, LatentClass, TwoPartMixture
+from epiclust import GaussianMixture, LatentClass, MixedMixture, TwoPartMixture
 from epiclust.cluster.mixtures import em, gmm, latent_class, two_part
 from epiclust.errors import InputError
 from epiclust.parallel import use_threads
@@ -118,6 +118,8 @@ def test_estimator_picks_among_several_sizes_and_keeps_names():
     np.testing.assert_array_equal(fitted.predict(frame), fitted.labels_)
 
 
-@parametrize_with_checks([GaussianMixture(n_init=2), TwoPartMixture(n_init=2), LatentClass(n_init=2)])
+@parametrize_with_checks(
+    [GaussianMixture(n_init=2), TwoPartMixture(n_init=2), LatentClass(n_init=2), MixedMixture(n_init=2)]
+)
 def test_estimators_follow_scikit_learn(estimator, check):
     check(estimator)

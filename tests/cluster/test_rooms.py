@@ -30,7 +30,7 @@ def test_a_room_imports_only_kernels_and_what_is_shared(room):
 @pytest.mark.parametrize("name", METHODS)
 def test_a_methods_row_is_true_of_its_fits(name):
     method, rng = METHODS[name], np.random.default_rng(0)
-    x = rng.poisson(4, (120, 3)).astype(float)
+    x = rng.poisson(rng.choice([2, 6, 12], (120, 1)), (120, 3)).astype(float)
     fit, weighted = (Procedure(name, (3,)).fit(x, weights)[3] for weights in (np.ones(120), rng.lognormal(size=120)))
     assert method.is_tree == (fit.tree is not None)
     assert method.has_likelihood == ("bic" in fit.scores)

@@ -4,15 +4,19 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from epiclust.arrays import Floats
 from epiclust.errors import InputError
 
 
+def _finite(estimator: BaseEstimator) -> bool | str:
+    return "allow-nan" if get_tags(estimator).input_tags.allow_nan else True
+
+
 def training_rows(estimator: BaseEstimator, X: Any, sample_weight: Any) -> tuple[Floats, Floats]:
-    x = validate_data(estimator, X, dtype=np.float64, order="C")
+    x = validate_data(estimator, X, dtype=np.float64, order="C", ensure_all_finite=_finite(estimator))
     if sample_weight is None:
         return x, np.ones(len(x))
     return x, _check_sample_weight(sample_weight, x, dtype=np.float64, ensure_non_negative=True)
@@ -20,7 +24,7 @@ def training_rows(estimator: BaseEstimator, X: Any, sample_weight: Any) -> tuple
 
 def new_rows(estimator: BaseEstimator, X: Any) -> Floats:
     check_is_fitted(estimator)
-    return validate_data(estimator, X, dtype=np.float64, order="C", reset=False)
+    return validate_data(estimator, X, dtype=np.float64, order="C", ensure_all_finite=_finite(estimator), reset=False)
 
 
 def seed_from(random_state: Any) -> int:

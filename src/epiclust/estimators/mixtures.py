@@ -7,16 +7,23 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Fit
-from epiclust.cluster.mixtures import gmm, latent_class, two_part
+from epiclust.cluster.kinds import KIND_NAMES, MEASUREMENT
+from epiclust.cluster.mixtures import gmm, latent_class, mixed, two_part
 from epiclust.errors import InputError
 from epiclust.estimators.base import new_rows, seed_from, training_rows
+from epiclust.estimators.frames import FrameCoding
 from epiclust.methods import Criterion, GaussianOptions
 from epiclust.parallel import use_threads
 
 Table = Sequence[Mapping[str, object]]
+
+
+def _with_table(fits: dict[int, Fit]) -> tuple[dict[int, Fit], Table]:
+    return fits, [{"k": k} | fit.scores for k, fit in fits.items()]
 
 
 class _Mixture(BaseEstimator):
@@ -37,8 +44,7 @@ class _Mixture(BaseEstimator):
         self.n_jobs = n_jobs
 
     def _fit_each(self, x: Floats, ks: list[int], weights: Floats, seed: int) -> tuple[dict[int, Fit], Table]:
-        fits = self._module.fit(x, ks, weights, seed, starts=self.n_init)
-        return fits, [{"k": k} | fit.scores for k, fit in fits.items()]
+        return _with_table(self._module.fit(x, ks, weights, seed, starts=self.n_init))
 
     def _keep(self, best: Fit) -> None:
         self.labels_ = best.labels
@@ -145,3 +151,40 @@ class LatentClass(_Mixture):
     """
 
     _module = latent_class
+
+
+class MixedMixture(_Mixture):
+    """A mixture of measurements, categories and counts, the best by BIC over `n_components`.
+
+    A data frame's dtypes give each column's kind. Floats are normal measurements. Text, categories, booleans and
+    integers with two values or from 1 to 5 are categories. Other integers are Poisson counts, unless some are
+    negative. An array holds measurements. A row with gaps is fitted by the values that it has.
+
+    Fitted: `labels_`, `kinds_`, `n_components_`, `bic_` (larger is better), `icl_`, `log_likelihood_`, `bic_table_`,
+    `weights_`, `categories_` (by column), and `parameters_`, which holds the measurements' `means` and `variances`,
+    the categories' `probabilities` and the counts' `rates`.
+    """
+
+    _module = mixed
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """A weight counts as that many rows, in BIC too: scale survey weights to average 1."""
+        self._coding = FrameCoding.of(X)
+        super().fit(self._coding.numbers(X), sample_weight=sample_weight)
+        self.kinds_ = [KIND_NAMES[kind] for kind in self.parameters_["kinds"]]
+        self.categories_ = self._coding.categories
+        return self
+
+    def _fit_each(self, x: Floats, ks: list[int], weights: Floats, seed: int) -> tuple[dict[int, Fit], Table]:
+        kinds = np.full(x.shape[1], MEASUREMENT) if self._coding.kinds is None else self._coding.kinds
+        return _with_table(mixed.fit(x, ks, weights, seed, starts=self.n_init, kinds=kinds))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Membership probabilities, rows × components. A category that `fit` never saw counts as a gap."""
+        check_is_fitted(self)
+        return super().predict_proba(self._coding.numbers(X))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -3,6 +3,7 @@
 import numpy as np
 
 from epiclust.arrays import Floats
+from epiclust.cluster.kinds import CATEGORIES, COUNT, kinds_of
 
 
 def embed(x: Floats, needs: str) -> Floats:
@@ -13,7 +14,17 @@ def embed(x: Floats, needs: str) -> Floats:
         return logged / np.where(spread > 0, spread, 1)
     if needs == "categories":
         return np.column_stack([_indicators(column) for column in x.T])
+    if needs == "mixed":
+        return np.column_stack([_by_kind(column, kind) for column, kind in zip(x.T, kinds_of(x), strict=True)])
     return x
+
+
+def _by_kind(column: Floats, kind: int) -> Floats:
+    if kind == CATEGORIES:
+        return _indicators(column)
+    # The root gives Poisson counts the same spread whatever their mean.
+    values = np.sqrt(column) if kind == COUNT else column
+    return values / (values.std() or 1)
 
 
 def typical_amounts(x: Floats) -> Floats:

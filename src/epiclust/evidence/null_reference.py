@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from epiclust.arrays import Floats, Ints
+from epiclust.cluster.kinds import CATEGORIES, COUNT, MEASUREMENT, kinds_of
 from epiclust.evidence.embedding import typical_amounts
 from epiclust.evidence.marginals import QUANTILES, Levels, unimodal_quantiles
 
@@ -25,7 +26,9 @@ class NullReference:
             x = np.log1p(x / self._amounts[0])
         blocks = np.arange(x.shape[1]) if blocks is None else np.asarray(blocks)
         self._columns = [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
-        nominal = [needs == "categories" or len(columns) > 1 for columns in self._columns]
+        kinds = kinds_of(x) if needs == "mixed" else np.full(x.shape[1], MEASUREMENT)
+        self._counts = kinds == COUNT
+        nominal = [needs == "categories" or len(own) > 1 or kinds[own[0]] == CATEGORIES for own in self._columns]
         variables, self._categories = _as_variables(x, weights, self._columns, nominal)
         self._levels = [Levels.of(column, flag) for column, flag in zip(variables.T, nominal, strict=True)]
         rng = np.random.default_rng(0)
@@ -51,6 +54,7 @@ class NullReference:
                 values = levels.rounded(values)
             categories = self._categories.get(j)
             x[:, self._columns[j]] = values[:, None] if categories is None else categories[values.astype(int)]
+        x[:, self._counts] = np.maximum(np.rint(x[:, self._counts]), 0)
         if self._amounts is None:
             return x
         typical, least = self._amounts

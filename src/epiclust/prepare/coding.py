@@ -8,6 +8,7 @@ from typing import Literal, TypedDict
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
+from epiclust.cluster.kinds import as_categories
 from epiclust.errors import InputError, listing
 from epiclust.limits import MAX_CATEGORIES
 from epiclust.names import code_key
@@ -17,6 +18,13 @@ from epiclust.ranks import mid_ranks
 _MOST_RANK_KNOTS = 20_000
 _MODE_BINS = 10
 _ORDINAL_LEVELS = 20
+# For `mixed`, whole numbers are counts if they start at 0, take enough values and are small. If they are not, and take
+# few values, they are categories.
+_FEWEST_COUNTS = 6
+_LARGEST_MEAN_COUNT = 20
+_MOST_CODES = 10
+
+ModelledAs = Literal["measurement", "categories", "count"]
 
 
 class Code(TypedDict, total=False):
@@ -24,7 +32,8 @@ class Code(TypedDict, total=False):
 
     A `number` has a `transform` (for ranks, from `knots` to `ranks`), a `centre` and a `scale`. `one_hot` has an
     indicator for each of `values`. A `flag` marks the `share` of rows that have some `values`, which are `named`, or
-    that lie on one `side` of a `cut`. A categorical feature lists the values that were `seen`.
+    that lie on one `side` of a `cut`. A categorical feature lists the values that were `seen`. For `mixed`, a
+    feature is `modelled_as` one family, and is `rounded` if it is whole but for values that were filled in.
     """
 
     name: str
@@ -42,15 +51,18 @@ class Code(TypedDict, total=False):
     cut: float
     share: float
     seen: list[float]
+    modelled_as: ModelledAs
+    rounded: bool
 
 
 @dataclass(frozen=True)
 class Feature:
-    """The values of a feature of text are positions among its `texts`."""
+    """The values of a feature of text are positions among its `texts`. At most `filled` values are estimates."""
 
     name: str
     texts: list[str] | None = None
     own: FeatureCoding = field(default_factory=FeatureCoding)
+    filled: int = 0
 
     @property
     def is_unordered(self) -> bool:
@@ -75,7 +87,7 @@ class Coder:
             is_category = feature.is_unordered or feature.own.named or self.needs == "categories"
             is_flag = ((column == column.min()) | (column == column.max())).all()
             if is_flag or "values" in code or (is_category and "cut" not in code):
-                code["seen"] = np.unique(column).tolist()
+                code.setdefault("seen", np.unique(column).tolist())
             codes.append(code | {"name": feature.name, "domain": feature.own.domain, "weight": 1.0})
         if self.coding.equal_domains and self.needs == "scaled":
             sizes = Counter(code["domain"] or code["name"] for code in codes)
@@ -97,7 +109,10 @@ class Coder:
     def _fit_one(self, column: Floats, weights: Floats, feature: Feature) -> Code:
         self._require_usable(column, feature)
         if self.needs != "amounts" and self.coding.scale == "risk":
-            return _fit_risk(column, weights, feature, self.coding.risk_share)
+            flag = _fit_risk(column, weights, feature, self.coding.risk_share)
+            return flag | {"modelled_as": "categories"} if self.needs == "mixed" else flag
+        if self.needs == "mixed":
+            return _fit_mixed(column, weights, feature, feature.own.transform or self.coding.transform)
         if self.needs != "scaled":
             return {"kind": "as_is"}
         if feature.is_unordered:
@@ -112,7 +127,7 @@ class Coder:
             )
         if feature.texts and own.ordered:
             raise InputError("is text, which has no order. `recode` its categories to numbers in their order.")
-        needs_order = own.risk == "high" if is_risk else self.needs != "categories"
+        needs_order = own.risk == "high" if is_risk else self.needs not in ("categories", "mixed")
         if own.named and needs_order and not (feature.is_unordered or own.ordered) and len(np.unique(column)) > 2:
             raise InputError(
                 "has named categories, and their codes may not be a quantity. Under `variables`, give it "
@@ -134,6 +149,38 @@ def apply_coding(values: Floats, codes: Sequence[Code]) -> tuple[Floats, Ints]:
         for column, code in zip(values.T, codes, strict=True)
     ]
     return np.ascontiguousarray(np.hstack(parts)), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
+
+
+def _fit_mixed(column: Floats, weights: Floats, feature: Feature, transform: str) -> Code:
+    fractions = int(np.count_nonzero(column != np.rint(column)))
+    is_whole = fractions <= min(feature.filled, len(column) // 2)
+    values = np.rint(column) if is_whole else column
+    distinct = np.unique(values)
+    family = _family_of(feature, values, distinct, is_whole)
+    if family == "measurement":
+        return _fit_number(column, weights, transform, "zscore") | {"modelled_as": family}
+    code: Code = {"kind": "as_is", "modelled_as": family, "rounded": is_whole}
+    if family == "count":
+        return code
+    _require_few_categories(distinct)
+    return code | {"seen": distinct.tolist()}
+
+
+def _family_of(feature: Feature, values: Floats, distinct: Floats, is_whole: bool) -> ModelledAs:
+    own = feature.own
+    is_listed = (own.named or own.ordered) and len(distinct) <= _ORDINAL_LEVELS
+    if feature.is_unordered or is_listed or len(distinct) == 2:
+        return "categories"
+    if not is_whole or own.transform not in (None, "none"):
+        return "measurement"
+    if distinct[0] == 0 and len(distinct) >= _FEWEST_COUNTS and values.mean() <= _LARGEST_MEAN_COUNT:
+        return "count"
+    return "categories" if len(distinct) <= _MOST_CODES else "measurement"
+
+
+def _require_few_categories(distinct: Floats) -> None:
+    if len(distinct) > MAX_CATEGORIES:
+        raise InputError(f"has {len(distinct):,} categories; the limit is {MAX_CATEGORIES}. `recode` it into fewer.")
 
 
 def _fit_number(column: Floats, weights: Floats, transform: str, scaling: str) -> Code:
@@ -199,8 +246,7 @@ def _fit_risk(column: Floats, weights: Floats, feature: Feature, target: float) 
 def _fit_one_hot(column: Floats, weights: Floats, scale: str) -> Code:
     """The indicators together weigh as one variable: a variance of 1, or a distance of 1 between categories."""
     distinct, place = np.unique(column, return_inverse=True)
-    if len(distinct) > MAX_CATEGORIES:
-        raise InputError(f"has {len(distinct):,} categories; the limit is {MAX_CATEGORIES}. `recode` it into fewer.")
+    _require_few_categories(distinct)
     shares = np.bincount(place, weights) / weights.sum()
     if len(distinct) == 2:
         distinct, shares = distinct[1:], shares[1:]
@@ -232,5 +278,11 @@ def _apply_one(column: Floats, code: Code) -> Floats:
         case "one_hot":
             return (column[:, None] == np.array(code["values"])) / code["scale"]
         case "flag":
-            return is_risky(column, code).astype(np.float64)
-    return column
+            flags = is_risky(column, code).astype(np.float64)
+            return as_categories(flags, np.array([0.0, 1.0])) if "modelled_as" in code else flags
+    if "modelled_as" not in code:
+        return column
+    values = np.rint(column) if code["rounded"] else column
+    if code["modelled_as"] == "count":
+        return np.where(values < 0, np.nan, values)
+    return as_categories(values, np.array(code["seen"]))

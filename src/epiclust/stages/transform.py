@@ -35,5 +35,6 @@ def coder_of(parameters: TransformParameters, cleaned: Cleaned) -> Coder:
         own = parameters.variables.get(find(name, parameters.variables) or "", FeatureCoding())
         is_unordered = own.unordered or (name in cleaned.nominal and not own.ordered)
         own = replace(own, unordered=is_unordered, named=own.named or name in cleaned.named)
-        features.append(Feature(name, cleaned.recipe["levels"][name], own))
+        filled = min(cleaned.gaps[cleaned.names.index(name)], cleaned.imputed) + int(cleaned.suppressed.sum())
+        features.append(Feature(name, cleaned.recipe["levels"][name], own, filled))
     return Coder(parameters.coding, parameters.needs, features)

@@ -70,7 +70,8 @@ class Amounts:
 
     def block(self, place: Place, k: int) -> AmountsBlock:
         d = len(self.varies)
-        consuming = CategoricalBlock(place.column + np.arange(d + 1), _LEAST_PROBABILITY, np.empty((k, 2 * d)))
+        edges = place.column + np.arange(d + 1)
+        consuming = CategoricalBlock(edges, np.zeros(d, np.int64), _LEAST_PROBABILITY, np.empty((k, 2 * d)))
         return AmountsBlock(consuming, self.variance_floors, np.empty((k, d)), np.empty((k, d)))
 
 

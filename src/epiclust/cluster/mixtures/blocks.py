@@ -14,11 +14,19 @@ from numba import extending, literal_unroll
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.mixtures.amounts import AmountsBlock, maximise_amounts
 from epiclust.cluster.mixtures.categorical import CategoricalBlock, maximise_categories
+from epiclust.cluster.mixtures.counts import CountsBlock, maximise_counts
 from epiclust.cluster.mixtures.em import Design, Place, Progress, advance, expect, likeliest, make_design, new_progress
 from epiclust.cluster.mixtures.gaussian import GaussianBlock, maximise_gaussians
+from epiclust.cluster.mixtures.measurements import MeasurementsBlock, maximise_measurements
 from epiclust.compiled import kernel
 
-_M_STEPS = {GaussianBlock: maximise_gaussians, CategoricalBlock: maximise_categories, AmountsBlock: maximise_amounts}
+_M_STEPS = {
+    GaussianBlock: maximise_gaussians,
+    CategoricalBlock: maximise_categories,
+    AmountsBlock: maximise_amounts,
+    MeasurementsBlock: maximise_measurements,
+    CountsBlock: maximise_counts,
+}
 _LEAST_PROPORTION = 1e-12
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Fit, Model
 from epiclust.cluster.mixtures.categorical import Categorical
-from epiclust.cluster.mixtures.random_starts import as_fit, search, surprise_deviations
+from epiclust.cluster.mixtures.random_starts import as_fit, normalised, search, surprise_deviations
 from epiclust.cluster.mixtures.rounds import rows_to_fit
 
 
@@ -16,16 +16,16 @@ def fit(x: Floats, ks: Sequence[int], weights: Floats, seed: int, *, starts: int
     rows, totals = rows_to_fit(x, ks, weights, starts)
     family = Categorical(rows)
     coding: Model = {"categories": family.categories, "edges": family.edges}
-    places = _places(coding, x)
+    places = places_of(coding, x)
     fits = {}
     for k, run in search([family], totals, ks, seed, starts).items():
         model = coding | {"probabilities": run.blocks[0].probabilities, "proportions": run.proportions}
-        shares = _posterior(model, places)
-        fits[k] = as_fit(run, model, shares, free=family.columns.shape[1], weights=totals, starts=starts)
+        shares = normalised(log_joint(model, places))
+        fits[k] = as_fit(run, model, shares, free=family.free, weights=totals, starts=starts)
     return fits
 
 
-def _places(model: Model, x: Floats) -> Ints:
+def places_of(model: Model, x: Floats) -> Ints:
     """Each value's place among the model's categories (features × rows); one past the end if it has none."""
     categories = model["categories"]
     edges = model["edges"]
@@ -37,19 +37,21 @@ def _places(model: Model, x: Floats) -> Ints:
 
 
 def _log_probabilities(model: Model) -> Floats:
-    """(categories + 1) × k. The last row, for categories not seen in training, favours no class."""
+    """(categories + 1) × k. The last row, for gaps and categories not seen in training, favours no class."""
     return np.vstack([np.log(model["probabilities"]).T, np.zeros(len(model["proportions"]))])
 
 
-def _posterior(model: Model, places: Ints) -> Floats:
+def log_joint(model: Model, places: Ints) -> Floats:
+    """The log probability of each row's categories together with each class (rows × k)."""
     table = _log_probabilities(model)
-    logs = np.log(model["proportions"]) + sum(table.take(place, axis=0) for place in places)
-    densities = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return densities / densities.sum(axis=1, keepdims=True)
+    logs = np.tile(np.log(model["proportions"]), (places.shape[1], 1))
+    for place in places:
+        logs += table.take(place, axis=0)
+    return logs
 
 
 def probabilities(model: Model, x: Floats) -> Floats:
-    return _posterior(model, _places(model, x))
+    return normalised(log_joint(model, places_of(model, x)))
 
 
 def assign(model: Model, x: Floats) -> Ints:
@@ -59,5 +61,5 @@ def assign(model: Model, x: Floats) -> Ints:
 def deviations(model: Model, x: Floats, labels: Ints) -> tuple[Floats, Floats]:
     """Surprise is −log of a value's probability in its class; the sign is that of value − class mean."""
     means = np.add.reduceat(model["probabilities"] * model["categories"], model["edges"][:-1], axis=1)
-    surprise = -_log_probabilities(model)[_places(model, x).T, labels[:, None]]
+    surprise = -_log_probabilities(model)[places_of(model, x).T, labels[:, None]]
     return surprise_deviations(surprise, x - means[labels])

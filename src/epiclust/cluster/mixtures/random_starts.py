@@ -70,6 +70,12 @@ def as_fit(run: Run, model: Model, shares: Floats, *, free: int, weights: Floats
     return Fit(shares.argmax(axis=1), model, own_scores, shares, resample_options={"starts": fewer})
 
 
+def normalised(logs: Floats) -> Floats:
+    """Membership probabilities, from log densities (rows × k)."""
+    densities = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return densities / densities.sum(axis=1, keepdims=True)
+
+
 def surprise_deviations(surprise: Floats, signs: Floats) -> tuple[Floats, Floats]:
     """Distances, and signed parts whose squares are each feature's surprise (rows × features)."""
     return np.sqrt(surprise.sum(axis=1)), np.copysign(np.sqrt(surprise), signs)

@@ -64,6 +64,8 @@ def rows_to_fit(x: Floats, ks: Sequence[int], weights: Floats, starts: int | Non
     if min(ks, default=0) < 1 or (starts is not None and starts < 1):
         raise InputError("The number of clusters and the number of starts must each be at least 1.")
     rows, totals = weighted_rows(x, weights)
+    if np.isnan(rows).all(axis=0).any():
+        raise InputError("A feature has no value in any row that has weight. Remove it.")
     if max(ks) > len(rows):
         raise InputError(f"k = {max(ks)} is more than the {len(rows):,} distinct rows. Lower k.")
     return rows, totals
