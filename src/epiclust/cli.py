@@ -35,6 +35,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="For example: epiclust run --cores 8 --configfile my.yaml --keep-going",
     )
     run.add_argument("--profile", help="a Snakemake profile, or the bundled `slurm`")
+    run.add_argument("--verbose", action="store_true", help="show Snakemake's log in place of the progress bar")
     for command in (check, run):
         command.add_argument(
             "--configfile",

@@ -1,13 +1,16 @@
 import json
+import os
 import re
 import shlex
 import subprocess
 import sys
 
 import pandas as pd
-from support import ROOT, three_groups, write_squares
+import pytest
+from support import ROOT, entry, save_config, three_groups, write_squares
 
 from epiclust.cli import main
+from epiclust.commands.run_progress import ProgressBar
 
 
 def test_help_imports_nothing_heavy():
@@ -20,6 +23,41 @@ def test_run_keeps_embedded_code_from_snakemake(tmp_path, capsys):
     assert main(["run", "--configfile", "c.yaml"]) == 2
     assert "__use_yte__" in capsys.readouterr().err
     assert not (tmp_path / "made").exists()
+
+
+def cleaning_command(folder, *options, **settings):
+    config = save_config(folder, {"datasets": {"d": entry(folder, **settings)}})
+    return [sys.executable, "-m", "epiclust", "run", "--until", "clean", "-d", str(folder), *config, *options]
+
+
+def test_run_keeps_snakemakes_log_for_verbose_and_for_failures(tmp_path):
+    def log(*options, **settings):
+        return subprocess.run(cleaning_command(tmp_path, *options, **settings), capture_output=True, text=True).stderr
+
+    assert log() == ""
+    assert "d: clean rows" in log("--verbose", features=["a", "b"])
+    failure = log(features=["a", "absent"])
+    assert "Error in rule" in failure
+    assert "absent" in failure
+
+
+@pytest.mark.parametrize("options", [[], ["--verbose"]])
+def test_a_failed_run_ends_though_its_reader_has_left(tmp_path, options):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = cleaning_command(tmp_path, *options, features=["a", "absent"])
+    assert subprocess.run(command, stdout=writing, stderr=writing, timeout=300).returncode == 1
+    os.close(writing)
+    assert any("absent" in log.read_text() for log in tmp_path.glob("logs/d/*/*.log"))
+
+
+def test_the_progress_bar_follows_a_log_that_comes_in_pieces(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    bar = ProgressBar()
+    for piece in ("job  count\ntotal     1", "6\n3 of 16 steps (19%) done\nJob 6: d: clu", "ster main\n"):
+        bar.follow(piece)
+    bar.close()
+    assert re.search("3/16 jobs.*d: cluster main", capsys.readouterr().err)
 
 
 def test_a_model_of_the_first_format_still_opens(tmp_path):

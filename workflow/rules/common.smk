@@ -48,9 +48,6 @@ RUN = '"$EPICLUST_PYTHON" -P -m epiclust.stages {params.order.path:q} {threads} 
 # Snakemake has moved to --directory by now, and keeps no note of where it was started.
 LAUNCHED_IN = os.environ.get("PWD", ".") if workflow.overwrite_workdir else workflow.workdir_init
 os.environ.setdefault("EPICLUST_LAUNCHED_IN", LAUNCHED_IN)
-# A scheduler's job stays in the process that it was given, even on the machine that submitted it.
-if not workflow.is_main_process:
-    os.environ.pop(warm.ADDRESS, None)
 # For --list-changes, Snakemake would list every output whose parameters it compared, changed or not.
 ParamsChange.__iter__ = lambda change: iter(change.files if change else ())
 
@@ -92,6 +89,9 @@ def orders():
     final = make_orders(is_made) if any(map(is_made, PLAN.finder.sought)) else FIRST_ORDERS
     if is_running() and workflow.is_main_process and (listed := os.environ.get("EPICLUST_LIST_RESULTS")):
         Path(listed).write_text(json.dumps({name: job.output for name, job in final.plan.finals.items()}))
+    if not (workflow.is_main_process and workflow.local_exec):
+        # A scheduler's job stays in the process that it was given, even on the machine that submitted it.
+        os.environ.pop(warm.ADDRESS, None)
     return final
 
 
