@@ -1,4 +1,7 @@
-"""Times what a user waits for: whole runs of the workflow, on synthetic data. Prints a Markdown table."""
+"""Times what a user waits for: whole runs of the workflow, on synthetic data. Prints a Markdown table.
+
+With `--against`, it times the everyday edits of a small table here and in another installation, turn about.
+"""
 
 import argparse
 import os
@@ -10,6 +13,8 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,15 +30,27 @@ from epiclust.report.geopackage import write_shapes
 from epiclust.stages.publish import replace_files
 
 
-def timed(command, **environment):
-    """Seconds, and the peak memory in MB of the largest process."""
+class Cost(NamedTuple):
+    """The memory is the peak of the largest process. The CPU time is that of them all, the server of jobs too."""
+
+    seconds: float
+    megabytes: float
+    cpu_seconds: float
+
+
+def cost_of(command, environment):
     start = time.perf_counter()
     with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | environment)
+        process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
         log.seek(0)
         assert status == 0, log.read().decode()[-2000:]
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
+
+
+def timed(command, **environment):
+    cost = cost_of(command, os.environ | environment)
+    return cost.seconds, cost.megabytes
 
 
 def snakemake(folder, config=None, *options, snakefile=BUNDLE / "Snakefile", **environment):
@@ -186,15 +203,61 @@ def polygons(scratch):
     yield "75,000 polygons, to the mapped report", *snakemake(folder, {"datasets": {"d": dataset}})
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="", help="a regular expression for the functions to run")
-    only = parser.parse_args().only
+# Each follows the one before, in the same folder.
+EDITS = {
+    "A table of 333 × 4, to its report": {"k": 3},
+    "A new k": {"k": 4},
+    "Back to the k before": {"k": 3},
+    "A cluster's name": {"k": 3, "names": {1: "The first"}},
+}
+
+
+def edit_costs(folder, python, environment, edits):
+    dataset, config = table(folder, blobs(333, 4, 3)), folder / "config.yaml"
+    for analysis in edits:
+        config.write_text(yaml.safe_dump({"datasets": {"d": dataset | {"analyses": {"main": analysis}}}}))
+        yield cost_of([python, "-P", "-m", "epiclust", "run", "-d", folder, "--configfile", config], environment)
+
+
+def compare_edits(scratch, other, rounds):
+    """`other` is a virtual environment, or a folder with a .venv. Each side first compiles its kernels, untimed."""
+    python = next(path for path in (other / "bin/python", other / ".venv/bin/python") if path.exists())
+    apart = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    sides = {"ours": (sys.executable, os.environ), "theirs": (python, apart)}
+    costs = {side: [] for side in sides}
+    for side, installation in sides.items():
+        next(edit_costs(scratch / side, *installation, EDITS.values()))
+    for number in range(rounds):
+        for side, installation in sides.items():
+            costs[side].append(list(edit_costs(scratch / f"{side}_{number}", *installation, EDITS.values())))
+    print("| Run | Seconds | The other's | Ratio | CPU seconds | The other's | Ratio |\n|---|--:|--:|--:|--:|--:|--:|")
+    for step, title in enumerate(EDITS):
+        cells = [title]
+        for measure in ("seconds", "cpu_seconds"):
+            ours, theirs = (median(getattr(run[step], measure) for run in costs[side]) for side in sides)
+            cells += [f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.2f}×"]
+        print(f"| {' | '.join(cells)} |")
+
+
+def print_runs(only):
     print("| Run | Seconds | Largest process, MB |\n|---|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         for run in (first_run, default_run, many_datasets, evidence, untuned_shapes, many_rows, imputation, polygons):
             for title, seconds, memory in run(Path(scratch)) if re.search(only, run.__name__) else ():
                 print(f"| {title} | {seconds:.1f} | {memory:,.0f} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="a regular expression for the functions to run")
+    parser.add_argument("--against", type=Path, help="another installation: its virtual environment, or its checkout")
+    parser.add_argument("--rounds", type=int, default=2, help="how often to repeat each edit, for the median")
+    options = parser.parse_args()
+    if options.against:
+        with tempfile.TemporaryDirectory() as scratch:
+            compare_edits(Path(scratch), options.against.absolute(), options.rounds)
+    else:
+        print_runs(options.only)
 
 
 if __name__ == "__main__":
