@@ -145,3 +145,10 @@ def test_a_wild_value_is_left_out_where_it_would_count(tmp_path, settings, exclu
     table = three_groups()
     table.loc[5, "a"] = 2000
     assert cleaned(tmp_path, entry(tmp_path, table, **settings))[1].index.tolist() == [table["id"][5]] * excluded
+
+
+@pytest.mark.parametrize(("rows", "values"), [(12, np.linspace(1, 2, 12)), (200, np.arange(200) % 5 + 1.0)])
+def test_a_wild_value_is_excluded_from_a_small_table_or_a_short_scale(tmp_path, rows, values):
+    table = three_groups(rows).assign(c=np.r_[5000, values[1:]])
+    reasons = cleaned(tmp_path, entry(tmp_path, table))[1]
+    assert reasons.to_dict() == {table["id"][0]: "Extreme value of c, far beyond all others: a probable error"}

@@ -152,3 +152,32 @@ def test_small_counts_add_up_by_chance(tmp_path, seed):
 def test_real_files_have_no_totals(data_dir, name):
     table = read_table(data_dir / name, Reading(name))
     assert (table.totals, table.question) == ([], None)
+
+
+def test_regions_that_their_parts_name_are_left_out(tmp_path):
+    real = places(60).assign(parent=[f"Region {number}" for number in np.random.default_rng(0).integers(9, size=60)])
+    regions = [total_of(rows, area=name, parent="England") for name, rows in real.groupby("parent")]
+    table = read(tmp_path, pd.concat([total_of(real, area="England"), *regions, real]), keys=["area"])
+    assert (table.frame["area"].tolist(), table.question) == (real["area"].tolist(), None)
+
+
+def test_people_who_name_their_mother_all_stay(tmp_path):
+    people = places(60).assign(mother=[f"Place {row % 10}" if row >= 10 else None for row in range(60)])
+    table = read(tmp_path, people, keys=["area"])
+    assert (len(table.frame), table.question) == (60, None)
+
+
+def test_a_state_that_adds_cases_of_unknown_county_is_asked_about(tmp_path):
+    state = total_of(places(), area="Minnesota")
+    state[COUNTS] += [17, 2300]
+    assert "Minnesota" in read(tmp_path, pd.concat([places(), state]), keys=["area"]).question
+
+
+def test_a_lone_short_line_is_refused_and_trimmed_ends_are_not(tmp_path):
+    lines = places(40).to_csv(index=False).splitlines()
+    (tmp_path / "t.csv").write_text("\n".join([*lines[:10], "Place 9,51000,333.3", *lines[11:]]))
+    with pytest.raises(InputError, match="Line 11 has fewer cells"):
+        read_table(tmp_path / "t.csv", Reading("t.csv"))
+    trimmed = [line.rpartition(",")[0] if number % 5 == 1 else line for number, line in enumerate(lines)]
+    (tmp_path / "t.csv").write_text("\n".join(trimmed))
+    assert read_table(tmp_path / "t.csv", Reading("t.csv")).frame["rate"].isna().sum() == 8

@@ -8,7 +8,7 @@ from epiclust.pipeline.preparing import Preparing
 
 _PICK_ROWS = ("keep", "drop", "where")
 _COMPUTE = ("formula", "when", "of", "by", "order_by")
-_LIST_VALUES = ("missing", "valid", "recode", "categories", "event", "risk", "code")
+_LIST_VALUES = ("missing", "valid", "recode", "categories", "event", "risk", "code", "value")
 # The keys of these are names that the user chose, and not settings.
 _BY_NAME = ("variables", "analyses", "rates", "layers", "summarise", "rename", "columns", "scales")
 
@@ -26,7 +26,11 @@ def shown_settings(preparing: Preparing, audience: Audience) -> dict[str, object
         if isinstance(value, str) and key in ("path", "url"):
             return without_folders(value)
         if isinstance(value, str) and audience == "shared" and key in (*_PICK_ROWS, *_COMPUTE):
-            is_telling = key in _PICK_ROWS or (key in ("formula", "when") and preparing.is_identifying(value))
+            # In `104 if name == "…" else age`, the other number is that person's.
+            seeks_text = "'" in value or '"' in value
+            is_telling = key in (*_PICK_ROWS, "when") or (
+                key == "formula" and (seeks_text or preparing.is_identifying(value))
+            )
             return without_values(value) if is_telling else without_sought_values(value)
         return value
 

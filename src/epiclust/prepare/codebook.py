@@ -7,8 +7,9 @@ from epiclust.names import fold
 from epiclust.table import Table
 
 _NO_ANSWER = re.compile(
-    r"refus(ed|al)|declined|(don.?t|do not|does not|doesn.?t) know|dk|not sure|unknown|not known|missing|"
-    r"no (answer|response)|not (applicable|ascertained|answered|asked|stated|recorded|in universe)|inapplicable|"
+    r"refus(ed|al)|declined|(don.?t|do not|does not|doesn.?t) know|dk|not sure|unsure|unknown|not known|missing|"
+    r"no (answer|response)|((item|question|schedule) )?not (applicable|ascertained|answered|asked|stated|recorded)|"
+    r"not in universe|inapplicable|does not apply|"
     r"n/?a|niu|(legitimate |valid )?skip(ped)?|prefer not to (say|answer)"
 )
 

@@ -56,7 +56,11 @@ def polygon_ids(points: Table, point_placement: Placement, polygons: Table, poly
     names = areas.joined.ids.reset_index(drop=True)[is_usable].sort_values()
 
     sites = read_sites(Columns(alone(points), {}), point_placement, polygon_placement.metres_per_unit)
-    xy = sites.frame.to(plane, sites.xy if sites.xy is not None else points_in(sites.geometries()))
+    xy = sites.xy if sites.xy is not None else points_in(sites.geometries())
+    if sites.frame.is_in_degrees:
+        # Geocoders write this for an address that they could not find.
+        xy = np.where((xy == 0).all(axis=1, keepdims=True), np.nan, xy)
+    xy = sites.frame.to(plane, xy)
     holder, held = shapely.STRtree(points_at(xy)).query(shapes[names.index], predicate="intersects")
     if not len(held):
         raise InputError(

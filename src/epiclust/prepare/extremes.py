@@ -7,7 +7,10 @@ import numpy as np
 from epiclust.arrays import Floats
 
 GAP_IN_RANGES = 3
-_FEWEST_ROWS = 20
+# A short scale or a small table leaves wide gaps by chance.
+_GAP_AMONG_FEW = 20
+_FEWEST_ROWS = 8
+_ROWS_PER_EXTREME = 20
 _FEWEST_VALUES = 10
 
 
@@ -26,11 +29,13 @@ def extreme_distances(values: Floats) -> Floats:
     """
     ordered = np.sort(values[np.isfinite(values)])
     distances, count = np.zeros(len(values)), len(ordered)
-    most = max(min(4, count // _FEWEST_ROWS), count // 1000)
-    if not most or len(np.unique(ordered)) < _FEWEST_VALUES:
+    if count < _FEWEST_ROWS:
         return distances
+    most = max(1, min(4, count // _ROWS_PER_EXTREME), count // 1000)
+    are_few = count < _ROWS_PER_EXTREME or len(np.unique(ordered)) < _FEWEST_VALUES
+    gap = _GAP_AMONG_FEW if are_few else GAP_IN_RANGES
     low, high = most, count - 1 - most
-    while (reach := GAP_IN_RANGES * (ordered[high] - ordered[low])) > 0:
+    while (reach := gap * (ordered[high] - ordered[low])) > 0:
         if high < count - 1 and ordered[high + 1] - ordered[high] <= reach:
             high += 1
         elif low > 0 and ordered[low] - ordered[low - 1] <= reach:

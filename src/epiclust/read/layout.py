@@ -15,6 +15,7 @@ from epiclust.read.numbers import LOOKS_NUMERIC
 HEADER_SEARCH_ROWS = 50
 TOP_ROWS = 250
 _MOST_LABEL_ROWS = 5
+_MOST_SHORT_ROWS = 0.05
 _YEARS = range(1900, 2100)
 _NUMBER = re.compile(LOOKS_NUMERIC)
 _RULE = re.compile(r"[-=_*—–+|` ]{3,}")
@@ -197,9 +198,23 @@ def without_footer(last: list[Row], heading: Heading) -> list[Row]:
     return last[:end]
 
 
+def _refuse_short_rows(rows: Sequence[Row], width: int) -> None:
+    """Where short lines are common, their program leaves off the empty cells at the end."""
+    short = [row for row in rows if len(row.cells) < width]
+    if len(short) > _MOST_SHORT_ROWS * len(rows):
+        return
+    for row in short:
+        if 2 * len(row.cells) > width and "total" not in row.cells[0].lower():
+            raise InputError(
+                f"Line {row.number:,} has fewer cells than the others, so its values may be in the wrong columns. "
+                "Put a separator where a value is missing."
+            )
+
+
 def check_widths(rows: Sequence[Row], heading: Heading) -> None:
-    """Refuse a row whose cells have moved along, as they do after a separator inside a value."""
+    """Refuse a row whose cells have moved along, as they do after a separator too many or too few."""
     named = max(heading.positions, default=0) + 1
+    _refuse_short_rows(rows, named)
     long_rows = [row for row in rows if len(row.cells) > named]
     if not long_rows:
         return

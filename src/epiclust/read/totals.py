@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Literal
 
 import numpy as np
@@ -33,6 +33,9 @@ _MOST_LEVELS = 8
 _MOST_NAMES = 400
 _MANY_MATCHES = 10
 _FEWEST_GROUPS = 5
+_FEWEST_PARTS = 8
+# A state's row may add cases of unknown county, or leave out a few.
+_NEARLY = (0.98, 1.1)
 # In bits: a match of 10 comes by chance about once in a thousand tries.
 _SOME_EVIDENCE = 4
 _GOOD_EVIDENCE = 8
@@ -70,6 +73,7 @@ def find_totals(frame: pd.DataFrame, how: Reading, searched_rows: int = SEARCHED
     if is_long and not _hints_at_total(frame) and not find_totals(frame.iloc[:PROBE_ROWS], how).either.any():
         return found
     view = _View.of(frame, keys)
+    found = _named_as_parents(view)
     # A total of subtotals shows only once those are gone.
     for _ in range(_MOST_LEVELS):
         rows = np.flatnonzero(~found.either)
@@ -81,7 +85,7 @@ def find_totals(frame: pd.DataFrame, how: Reading, searched_rows: int = SEARCHED
             found.sure[rows] = level.sure
         else:
             found.doubtful[rows] = level.doubtful
-    return found | _by_name(view, found) | _above_suppressed(view, found)
+    return found | _by_name(view, found) | _above_suppressed(view, found) | _nearly_the_rest(view, found)
 
 
 def without_totals(table: Table, totals: Totals, how: Reading) -> Table:
@@ -157,6 +161,11 @@ class _Label:
     def names(self) -> np.ndarray:
         """Which of the texts may be the name of a total."""
         return _matches(self.texts, _MAY_SAY_TOTAL)
+
+    @cached_property
+    def has_names(self) -> bool:
+        """Words or long codes, as places have, and not the small numbers that code answers."""
+        return not self.texts.dropna().str.fullmatch(r"-?\d{1,4}(?:\.0)?").all()
 
     @cached_property
     def named(self) -> np.ndarray:
@@ -305,6 +314,48 @@ def _blank(sums: Sums, label: _Label) -> Totals:
     if 2 * chosen.sum() < blank.sum() or bits.mean() < _SOME_EVIDENCE or bits.sum() < _GOOD_EVIDENCE:
         return no_totals(len(blank))
     return _totals(len(blank), sums.rows[chosen], label.is_key or bits.sum() >= _CONCLUSIVE_EVIDENCE)
+
+
+def _named_as_parents(view: _View) -> Totals:
+    """Rows that others name in a column such as "Parent code", and that add those up."""
+    found = no_totals(view.size)
+    for own, parent in permutations([label for label in view.labels if label.has_names], 2):
+        has_more_names = len(own.texts) >= max(_FEWEST_PARTS, 2 * len(parent.texts))
+        if not has_more_names or not parent.texts.dropna().isin(own.texts).any():
+            continue
+        parents = pd.Index(own.texts).get_indexer(pd.Index(parent.texts))[parent.codes]
+        children = np.flatnonzero((parents >= 0) & (parents != own.codes) & ~parent.blank)
+        rows = np.flatnonzero(np.isin(own.codes, parents[children]))
+        others = [label.codes for label in view.labels if label is not own and label is not parent]
+        for within in (np.zeros(view.size, dtype=np.int64), *others) if 0 < 2 * len(rows) <= len(children) else ():
+            cells = _combined([np.r_[own.codes[rows], parents[children]], np.r_[within[rows], within[children]]])
+            theirs, of_children = cells[: len(rows)], cells[len(rows) :]
+            columns = [*view.amounts, np.ones(view.size)]
+            *sums, counts = (np.bincount(of_children, one[children], len(cells))[theirs] for one in columns)
+            adding_up = _is_nearly(view.amounts[:, rows], np.reshape(sums, (-1, len(rows)))) & (counts > 1)
+            agreeing = (2 * adding_up.sum(axis=1) > len(rows)).sum()
+            if agreeing:
+                found |= _totals(view.size, rows, bool(agreeing > 1))
+    return found
+
+
+def _is_nearly(totals: Floats, sums: Floats) -> np.ndarray:
+    return (sums > 0) & (totals >= _NEARLY[0] * sums) & (totals <= _NEARLY[1] * sums)
+
+
+def _nearly_the_rest(view: _View, found: Totals) -> Totals:
+    """Rows about as large as the rest of their group in two columns, if such groups make up most of the table."""
+    result = no_totals(view.size)
+    amounts = view.amounts * ~found.either
+    is_by_name = any(label.has_names and not label.is_key for label in view.labels)
+    for groups in view.groupings() if is_by_name else [np.zeros(view.size, dtype=np.int64)]:
+        matches = np.zeros(view.size, dtype=np.int64)
+        for column in amounts[amounts.min(axis=1) >= 0]:
+            has_parts = np.bincount(groups, column > 0)[groups] > _FEWEST_PARTS
+            matches += has_parts & _is_nearly(column, np.bincount(groups, column)[groups] - column)
+        if 2 * np.isin(groups, groups[matches > 1]).sum() > view.size:
+            result.doubtful[matches > 1] = True
+    return result
 
 
 def _above_suppressed(view: _View, found: Totals) -> Totals:
