@@ -20,6 +20,8 @@ from epiclust.pipeline.records import Record
 from epiclust.settings.config import validate
 
 _SECONDS_BETWEEN_READS = 0.1
+# As `-m snakemake`, which would spend a fifth of a second searching its own imports for garbage.
+_SNAKEMAKE = "import gc, runpy; gc.set_threshold(100_000); runpy.run_module('snakemake', alter_sys=True)"
 
 
 def main(options: Namespace) -> int:
@@ -50,7 +52,7 @@ def main(options: Namespace) -> int:
 
 
 def _command(options: Namespace, configs: list[Path]) -> list[str]:
-    command = [sys.executable, "-P", "-m", "snakemake", *options.passed_on]
+    command = [sys.executable, "-P", "-c", _SNAKEMAKE, *options.passed_on]
     command += ["--snakefile", str(BUNDLE / "Snakefile"), "--directory", str(options.directory)]
     if options.profile:
         bundled = BUNDLE / "profiles" / options.profile
