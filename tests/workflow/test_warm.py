@@ -82,7 +82,7 @@ def test_a_forked_job_has_its_clients_folder_and_gives_it_its_status(tmp_path, h
     client, job = held
     assert job.cwd() == str(tmp_path)
     assert (tmp_path / "pipe").read_text().startswith("Error in")
-    assert client.wait() in (1, 2)
+    assert client.wait() == 2
 
 
 def test_a_killed_client_kills_its_job(held):
