@@ -1,11 +1,13 @@
-"""The mixture of measurements, categories and counts, against a plain EM written with SciPy's densities."""
+"""The mixture of measurements, categories and counts, against StepMix and a plain EM."""
+
+import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import logsumexp
-from scipy.stats import norm, poisson
-from support import artifact, built, entry, evaluation, planned
+from mixed_people import people, plain_em, study
+from support import artifact, built, evaluation, planned
 
 from epiclust import MixedMixture
 from epiclust.cluster.kinds import CATEGORIES, COUNT, MEASUREMENT, kinds_of
@@ -15,42 +17,6 @@ from epiclust.evidence.agreement import adjusted_rand
 from epiclust.evidence.null_reference import NullReference
 
 FEATURES = ["bmi", "pressure", "smokes", "region", "visits"]
-
-
-def people(rows=500, apart=1.0, seed=0):
-    rng = np.random.default_rng(seed)
-    group = rng.choice(3, rows, p=[0.5, 0.3, 0.2])
-    regions = np.array([[0.7, 0.2, 0.1], [0.2, 0.6, 0.2], [0.1, 0.2, 0.7]])
-    frame = pd.DataFrame(
-        {
-            "bmi": rng.normal(24 + 6 * apart * group, 2 + group / 2),
-            "pressure": rng.normal(120 + 25 * apart * (group == 1), 10),
-            "smokes": rng.random(rows) < np.array([0.1, 0.5, 0.8])[group],
-            "region": [rng.choice(["east", "north", "west"], p=regions[one]) for one in group],
-            "visits": rng.poisson(np.array([1, 3, 9])[group]),
-        }
-    )
-    return frame, group
-
-
-def plain_em(frame, weights, group):
-    shares = np.eye(3)[group]
-    for _ in range(150):
-        weighted = shares * weights[:, None]
-        logs = np.tile(np.log(weighted.sum(axis=0) / weights.sum()), (len(frame), 1))
-        for name, column in frame.items():
-            known = column.notna().to_numpy()
-            own = weighted[known] / weighted[known].sum(axis=0)
-            if name in ("smokes", "region"):
-                flags = pd.get_dummies(column[known]).to_numpy(float)
-                logs[known] += np.log(flags @ (flags.T @ own))
-                continue
-            values = column[known].to_numpy(float)[:, None]
-            mean = (own * values).sum(axis=0)
-            spread = np.sqrt((own * (values - mean) ** 2).sum(axis=0))
-            logs[known] += poisson.logpmf(values, mean) if name == "visits" else norm.logpdf(values, mean, spread)
-        shares = np.exp(logs - logsumexp(logs, axis=1, keepdims=True))
-    return weights @ logsumexp(logs, axis=1), shares
 
 
 @pytest.mark.parametrize("gaps", [0, 0.15])
@@ -66,6 +32,14 @@ def test_the_weighted_fit_equals_a_plain_em(gaps):
     assert model.bic_ == pytest.approx(2 * loglik - (3 * 8 + 2) * np.log(weights.sum()), abs=2e-3)
     np.testing.assert_allclose(model.predict_proba(frame)[:, np.argsort(-model.weights_)], shares, atol=2e-3)
     assert model.predict(frame).tolist() == model.labels_.tolist()
+
+
+def test_the_weighted_fit_with_gaps_equals_stepmix():
+    peer = json.loads((Path(__file__).parents[1] / "fixtures/mixed/stepmix.json").read_text())
+    frame = pd.DataFrame(peer["x"], dtype=float).astype(dict.fromkeys([2, 3, 4], "category"))
+    table = MixedMixture([1, 2, 3], random_state=0).fit(frame, sample_weight=peer["weights"]).bic_table_
+    assert table["loglik"].tolist() == pytest.approx(peer["loglik"], abs=2e-3)
+    assert table["parameters"].tolist() == peer["parameters"]
 
 
 @pytest.mark.parametrize("columns", [["bmi", "pressure"], ["smokes", "region"], ["visits"]])
@@ -104,12 +78,6 @@ def test_the_odd_value_is_the_largest_part_of_its_row():
     expected = [-9 / np.sqrt(2 * x[:, 0].var()), -np.sqrt(np.log(3)), np.sqrt(30 * np.log(10) - 27)]
     assert np.diag(parts) == pytest.approx(expected)
     assert parts[1, 2] == 0
-
-
-def study(folder, frame, **settings):
-    analyses = {"main": {"method": "mixed", "k": [2, 3, 4]}}
-    table = frame.rename_axis("id").reset_index()
-    return entry(folder, table, **{"features": list(frame), "analyses": analyses} | settings)
 
 
 @pytest.mark.parametrize("missing_data", ["complete_cases", "mean"])
