@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from epiclust.arrays import Floats
 from epiclust.estimate.clusters import Box
-from epiclust.estimate.models import Plane, TreeTop
+from epiclust.estimate.models import MIXED, Plane, TreeTop
 from epiclust.report.naming import Legend
 from epiclust.report.plot.style import FAINT, INK, MUTED, cluster_legend, new_figure, wrap
 
@@ -50,7 +50,7 @@ def profile_bars(
 ) -> Figure:
     """Rows of panels, each with a bar for each label."""
     across = max(map(len, panels))
-    figure = new_figure(len(panels) * (0.165 * len(labels) + 0.95) + 0.35, width=max(8, 1.55 * across + 1.8))
+    figure = new_figure(len(panels) * (0.165 * len(labels) + 1.15) + 0.35, width=max(8, 1.55 * across + 1.8))
     grid = figure.subplots(len(panels), across, squeeze=False)
     reach = 1.08 * max(0.5, *(np.abs(np.nan_to_num(panel.values)).max() for row in panels for panel in row if panel))
     # One extreme little cluster would flatten all the other bars. A bar that is cut off states its length.
@@ -69,8 +69,8 @@ def profile_bars(
                 axes.tick_params(length=0)
                 continue
             _bars(axes, panel.values, panel.colour, panel.sketched)
-            name = wrap(panel.title, max(24, 88 // across), 4)
-            axes.set_title(f"{name}\n{panel.subtitle}", fontsize=7.5, y=1)
+            heading = [wrap(line, max(24, 88 // across), 4) for line in (panel.title, *panel.subtitle.splitlines())]
+            axes.set_title("\n".join(heading), fontsize=7.5, y=1)
     figure.supxlabel("Cluster mean minus overall mean, in standard deviations", fontsize=8.5)
     return figure
 
@@ -123,11 +123,35 @@ def plane(rows: Plane, axis_labels: Sequence[str], legend: Legend) -> Figure:
     return figure
 
 
+def cut_stems(top: TreeTop) -> Floats:
+    """For each branch that is a whole cluster: its place across, and the heights of its foot and of its head."""
+    pairs = np.reshape(top.groups, (-1, 2))
+    joins_clusters = np.repeat(pairs[:, 0] != pairs[:, 1], 2)
+    stems = top.lines[joins_clusters & (pairs.ravel() != MIXED)]
+    return np.column_stack([stems[:, 0, 0], stems[:, 0, 1], stems[:, 1, 1]])
+
+
+def _draw_cut(axes: Any, top: TreeTop) -> None:
+    """One line if a single height parts the clusters, and otherwise a mark on each cluster's stem."""
+    if not len(stems := cut_stems(top)):
+        return
+    across, feet, heads = stems.T
+    style = {"color": INK, "linewidth": 0.9, "linestyle": "--"}
+    if feet.max() < heads.min():
+        heights = np.full(len(stems), (feet.max() + heads.min()) / 2)
+        axes.axhline(heights[0], **style)
+    else:
+        heights = (feet + heads) / 2
+        axes.hlines(heights, across - 0.8, across + 0.8, **style)
+    axes.annotate("Cut", (across[0], heights[0]), (4, 3), textcoords="offset points")
+
+
 def dendrogram(top: TreeTop, legend: Legend, axis_label: str) -> Figure:
     figure = new_figure(3.9 + 0.1 * min(len(legend.keys), 12))
     axes = figure.subplots()
     inks = [legend.colours[group] if group >= 0 else MUTED for group in top.groups]
     axes.add_collection(LineCollection(list(top.lines), colors=inks, linewidths=1.2))
+    _draw_cut(axes, top)
     axes.set_xticks(range(len(top.sizes)), list(map(str, top.sizes)), rotation=90, fontsize=6)
     axes.set(xlim=(-1, len(top.sizes)), ylim=(0, 1.04 * top.height or 1), ylabel="Height of merge", xlabel=axis_label)
     axes.spines["bottom"].set_color(FAINT)

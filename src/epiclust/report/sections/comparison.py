@@ -9,10 +9,12 @@ from epiclust.report.naming import legend_of
 from epiclust.report.plot import clusters as plots
 from epiclust.report.sections.profiles import profile_caption, profile_panels, strongest
 from epiclust.report.sheet import Sheet
-from epiclust.report.wording import count_text, only_first, sentences
+from epiclust.report.wording import count_text, in_words, number, only_first, sentences
 
 HUBERT = Citation("Hubert and Arabie 1985", "Comparing partitions. J Classif 2:193–218.")
 _MOST_COLUMNS = 7
+# Below this adjusted Rand index, two partitions differ more than they agree.
+_AGREEING = 0.5
 
 
 def add(sheet: Sheet, agreement: Agreement, findings: dict[str, Findings], overview: Overview, naming: Naming) -> None:
@@ -27,13 +29,22 @@ def add(sheet: Sheet, agreement: Agreement, findings: dict[str, Findings], overv
     sheet.method(f"Partitions were compared by the adjusted Rand index ({HUBERT.key}).", HUBERT)
     if agreement.best_k:
         _by_k(sheet, agreement)
-    sheet.text(
-        "comparison",
-        f"The consensus of the {len(findings)} analyses has {agreement.clusters} clusters. All agree on "
-        f"{count_text(agreement.unanimous)} of the {overview.flow[-1].remaining:,} rows, and a row's mean confidence "
-        f"is {agreement.confidence:.2f}. memberships.csv has each row's.",
-    )
+    sheet.text("comparison", consensus_text(agreement, overview.flow[-1].remaining))
     _matched_profiles(sheet, findings, overview.headline_outcome, naming)
+
+
+def consensus_text(agreement: Agreement, rows: int) -> str:
+    """A consensus can be made of any partitions, so it is described only if they agree."""
+    weakest = agreement.pairs.loc[agreement.pairs["ari"].idxmin()]
+    if weakest["ari"] < _AGREEING:
+        return (
+            f"The analyses disagree: the adjusted Rand index is only {number(weakest['ari'], like=1)} for "
+            f"{weakest['analyses']}. The clusters depend on the method, so do not rely on their consensus."
+        )
+    return (
+        f"The consensus of the analyses has {agreement.clusters} clusters. Every analysis supports the consensus for "
+        f"{count_text(agreement.unanimous)} of the {rows:,} rows. memberships.csv has each row's consensus cluster."
+    )
 
 
 def _by_k(sheet: Sheet, agreement: Agreement) -> None:
@@ -44,31 +55,43 @@ def _by_k(sheet: Sheet, agreement: Agreement) -> None:
         "agreement_by_k",
         agreement.by_k,
         title="Agreement at each k",
-        caption=f"Adjusted Rand indices. The methods agree most at k = {agreement.best_k}.",
+        caption=f"Adjusted Rand indices. Their mean is highest at k = {agreement.best_k}, "
+        f"where it is {number(wide.loc['Mean'].max(), like=1)}.",
         shown=shown.rename_axis("Analyses").reset_index(),
         marked=(wide.index == "Mean").tolist(),
     )
 
 
 def _matched_profiles(sheet: Sheet, findings: dict[str, Findings], outcome: str | None, naming: Naming) -> None:
-    """A row of panels for each analysis, with matching clusters in one column."""
-    primary, places, panels = findings[naming.primary], [], []
-    for line, (name, one) in enumerate(findings.items()):
-        legend = legend_of(name, findings, naming)
-        labels, own = profile_panels(one.clusters, primary.fitting.features, legend, outcome)
-        places += [(line, hue) for hue in one.clusters.groups.hues]
-        panels += own
-    drawn = {place: panel for place, panel in zip(places, panels, strict=True) if 0 <= place[1] < _MOST_COLUMNS}
-    if not (labels and drawn):
+    """A row of panels for each analysis. A column holds a cluster of the primary one and those that match it."""
+    primary = findings[naming.primary]
+    columns = [hue for hue in primary.clusters.groups.hues if hue >= 0]
+    lines: dict[str, dict[int, plots.Bars]] = {}
+    unmatched = []
+    for name, one in findings.items():
+        groups = one.clusters.groups
+        labels, panels = profile_panels(
+            one.clusters, primary.fitting.features, legend_of(name, findings, naming), outcome
+        )
+        if own := {
+            hue: panel for hue, panel in zip(groups.hues, panels, strict=True) if hue in columns[:_MOST_COLUMNS]
+        }:
+            lines[name] = own
+        if alone := [key for key, hue in zip(groups.keys, groups.hues, strict=True) if hue >= 0 and hue not in columns]:
+            unmatched.append(f"{'cluster' if len(alone) == 1 else 'clusters'} {in_words(alone)} of “{name}”")
+    if unmatched:
+        sheet.text("comparison", f"No cluster of “{naming.primary}” matches {'; '.join(unmatched)}.")
+    if len(lines) < 2 or not labels:
         return
-    labels, shorter = strongest(labels, list(drawn.values()))
-    at, across = dict(zip(drawn, shorter, strict=True)), max(hue for _, hue in drawn) + 1
-    lines = [[at.get((line, hue)) for hue in range(across)] for line in range(len(findings))]
+    places = [(name, hue) for name, own in lines.items() for hue in own]
+    labels, shorter = strongest(labels, [lines[name][hue] for name, hue in places])
+    at = dict(zip(places, shorter, strict=True))
     caption = sentences(
-        "Clusters that share the most rows stand in one column and have one colour, and one name if their "
-        "profiles are alike.",
+        f"A cluster stands under the cluster of “{naming.primary}” whose rows it matches, and has its colour. "
+        "Clusters without a match are left out.",
         profile_caption(shorter, primary.clusters, outcome),
-        only_first(len(drawn), len(panels), "clusters"),
+        only_first(_MOST_COLUMNS, len(columns), "clusters"),
     )
-    figure = plots.profile_bars(labels, lines, list(findings))
+    rows = [[at.get((name, hue)) for hue in columns[:_MOST_COLUMNS]] for name in lines]
+    figure = plots.profile_bars(labels, rows, list(lines))
     sheet.figure("comparison", "matched_profiles", figure, title="The analyses' clusters, matched", caption=caption)
