@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -18,14 +19,19 @@ def _as_text(values: pd.Series) -> pd.Series:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        write_csv_to(frame, file)
+
+
+def write_csv_to(frame: pd.DataFrame, file: BinaryIO) -> None:
     safe = (
         frame.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else _as_text(column))
         if len(frame)
         else frame
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
     safe.to_csv(
-        path,
+        file,
         index=False,
         header=list(_as_text(pd.Series(frame.columns))),
         float_format="%.10g",

@@ -113,7 +113,7 @@ def map_data(
         if not np.isnan(column).all():
             classes, labels = fifths(column)
             theme = {"name": name, "classes": classes.tolist(), "labels": labels, "colours": SHADES}
-            themes.append(theme | {"outliers": themes[0]["outliers"]})
+            themes.append(theme | {"outliers": themes[0]["outliers"] if themes else []})
     sheet = _Sheet(shapes, places.crs, tiles)
     context = [_layer(sheet, "No data", places.backdrop, LayerStyle("#ececec", 1), filled=True)]
     context += [
@@ -143,6 +143,7 @@ def _clusters_theme(name: str, painted: Painted, legend: Legend) -> dict[str, ob
         "analysis": name,
         "classes": painted.index.tolist(),
         "outliers": np.flatnonzero(painted.flagged).tolist(),
+        "reasons": [],
         "labels": labels,
         "colours": colours,
     }

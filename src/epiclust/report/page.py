@@ -1,13 +1,19 @@
 """Filling the HTML templates. Everything that a user wrote is escaped, and nothing is fetched."""
 
 import base64
+import codecs
+import io
 import shutil
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
+import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from epiclust.artifacts.exhibits import Exhibits, Picture
+from epiclust.artifacts.exhibits import Exhibits, Picture, Tabular
+from epiclust.report import outline
+from epiclust.report.csv_files import write_csv_to
 from epiclust.report.wording import cell
 
 # With the map and the text, this keeps the page under 10 MB.
@@ -26,6 +32,14 @@ def images_of(parts: Iterable[Exhibits]) -> dict[str, str]:
     return images
 
 
+def _as_shown(table: Tabular) -> str:
+    """A CSV file in base 64, with the mark that makes Excel read it as UTF-8."""
+    columns, *rows = ([text.replace("\n", " ") for text in row] for row in (table.columns, *table.rows))
+    file = io.BytesIO()
+    write_csv_to(pd.DataFrame(rows, columns=columns), file)
+    return base64.b64encode(codecs.BOM_UTF8 + file.getvalue()).decode()
+
+
 def write_page(path: Path, template: str, **content: object) -> None:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("page_files")),
@@ -34,7 +48,8 @@ def write_page(path: Path, template: str, **content: object) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["cell"] = cell
+    templates.filters.update(cell=cell, as_shown=_as_shown)
+    templates.globals.update(outline=outline, next_figure=count(1).__next__, next_table=count(1).__next__)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(templates.get_template(template).render(**content), encoding="utf-8")

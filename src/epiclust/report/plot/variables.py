@@ -10,11 +10,37 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from epiclust.arrays import Floats
 from epiclust.estimate.overview import Histogram
+from epiclust.prepare.ledger import Step
 from epiclust.report.naming import Legend
-from epiclust.report.plot.style import INK, MUTED, cluster_legend, new_figure, wrap
+from epiclust.report.plot.style import FAINT, INK, MUTED, cluster_legend, new_figure, wrap
 
 _MOST_ANNOTATED = 12
 _MOST_LABELLED = 60
+
+
+def flow_diagram(flow: Sequence[Step]) -> Figure:
+    """Steps that removed nobody are left out."""
+    steps = [step for step in flow if step.removed]
+    reasons = [f"{step.removed:,} excluded: {wrap(step.step, 48, 8)}" for step in steps]
+    # In inches from the top, so that each step has room for its lines.
+    levels = np.cumsum([0.25, *(0.5 + 0.15 * reason.count("\n") for reason in reasons)])
+    height = levels[-1] + 0.4
+    figure = new_figure(height, width=6.5)
+    axes = figure.subplots()
+    axes.set(xlim=(0, 6.5), ylim=(height - 0.15, 0))
+    axes.set_axis_off()
+    kept = [f"{flow[0].remaining:,} rows read", *(f"{step.remaining:,} remain" for step in steps)]
+    kept[-1] = f"{flow[-1].remaining:,} {'analysed' if steps else 'read and analysed'}"
+    axes.vlines(0.9, levels[0], levels[-1], color=INK, linewidth=0.9)
+    for level, text in zip(levels, kept, strict=True):
+        box = {"boxstyle": "round,pad=0.45", "facecolor": "white", "edgecolor": INK}
+        axes.text(0.9, level, text, ha="center", va="center", fontweight="bold", bbox=box)
+    for level, reason in zip((levels[:-1] + levels[1:]) / 2, reasons, strict=True):
+        axes.hlines(level, 0.9, 2, color=MUTED, linewidth=0.9)
+        axes.text(
+            2, level, reason, va="center", bbox={"boxstyle": "round,pad=0.45", "facecolor": "white", "edgecolor": FAINT}
+        )
+    return figure
 
 
 def correlation_heat_map(matrix: Floats, labels: Sequence[str], threshold: float) -> Figure:

@@ -17,6 +17,7 @@ NOTABLE_RATIO = 0.05
 
 
 def add(sheet: Sheet, overview: Overview, parameters: DrawDataParameters) -> None:
+    _flow(sheet, overview)
     _variables(sheet, overview, parameters.remarks)
     if overview.correlations:
         _correlations(sheet, overview.correlations, parameters.correlation_threshold)
@@ -32,6 +33,14 @@ def add(sheet: Sheet, overview: Overview, parameters: DrawDataParameters) -> Non
         )
         title = "How much of each food group people eat"
         sheet.figure("data", "food_groups", plots.histograms(overview.histograms), title=title, caption=caption)
+
+
+def _flow(sheet: Sheet, overview: Overview) -> None:
+    steps = [f"{step.removed:,} ({step.step})" for step in overview.flow if step.removed]
+    caption = f"Excluded, each at the first step that applies: {in_words(steps)}." if steps else "No row was excluded."
+    sheet.figure(
+        "data", "flow", plots.flow_diagram(overview.flow), title="From the rows read to those analysed", caption=caption
+    )
 
 
 def _variables(sheet: Sheet, overview: Overview, remarks: dict[str, Remark]) -> None:
@@ -53,6 +62,9 @@ def _variables(sheet: Sheet, overview: Overview, remarks: dict[str, Remark]) -> 
     domains = Counter(remark.domain for remark in features.values() if remark.domain).most_common()
     caption = sentences(
         "Gaps are counted after the filters, and before rows are excluded or filled in for them.",
+        "Gaps in the questionnaire's answers are not counted here: they were filled before food groups were summed."
+        if overview.non_consumers is not None and overview.imputed
+        else None,
         f"By domain: {in_words([f'{name} {count}' for name, count in domains])}." if domains else None,
     )
     sheet.table("data", "variables", table, title="The variables", caption=caption)

@@ -1,0 +1,57 @@
+"""What a report leads with, and what it puts aside."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from epiclust.artifacts.exhibits import Picture, Tabular
+from epiclust.report.wording import sentences
+
+if TYPE_CHECKING:
+    from epiclust.report.assembly import Chapter, Section
+
+_DIAGNOSTIC = {"evidence", "outliers", "model", "comparison"}
+_ADVICE = {
+    "supported": "You can report the clusters as groups. Confirm them in other data before you act on them.",
+    "weak": "Report the clusters as provisional, and see whether other methods and other data give them too.",
+    "none": "Read the clusters as segments of a continuum, not as natural kinds.",
+    "untested": "Until they are tested, read the clusters only as a way to divide the rows.",
+}
+
+
+def is_diagnostic(section: "Section") -> bool:
+    return section.items[0].section in _DIAGNOSTIC
+
+
+def in_reading_order(sections: Sequence["Section"]) -> list["Section"]:
+    return sorted(sections, key=is_diagnostic)
+
+
+def advice(chapter: "Chapter") -> str:
+    return _ADVICE[chapter.verdict] if chapter.k > 1 else "Analyse the rows as one population."
+
+
+def leading_picture(chapters: Sequence["Chapter"], noun: str) -> Picture | None:
+    """The map of places, and otherwise the profiles."""
+    items = [item for chapter in chapters for section in chapter.sections for item in section.items]
+    names = (".map_clusters.svg", ".profiles.svg") if noun == "places" else (".profiles.svg",)
+    return next(
+        (item for name in names for item in items if isinstance(item, Picture) and item.file.endswith(name)), None
+    )
+
+
+def side_by_side(chapters: Sequence["Chapter"]) -> Tabular:
+    return Tabular(
+        section="comparison",
+        file="summary.json",
+        title="The analyses side by side",
+        caption="The first is the main analysis.",
+        columns=["Analysis", "Verdict", "Clusters", "Method"],
+        rows=[[chapter.name, chapter.headline, str(chapter.k), chapter.method] for chapter in chapters],
+        wordy=[True, True, False, True],
+        marked=[],
+        more=0,
+    )
+
+
+def alt_text(picture: Picture) -> str:
+    return sentences(f"{picture.title}.", picture.caption)
