@@ -8,6 +8,8 @@ The module provides:
     The cluster of each new row.
 `deviations(model, x, labels) -> (distances, parts)`
     Each row's distance from its cluster, and for each feature a signed part whose size says how much it adds.
+`draw(model, labels, rng) -> x`
+    For a method with a likelihood, a random row from each label's cluster.
 """
 
 from collections.abc import Sequence

@@ -43,6 +43,7 @@ class Fit:
 
     `labels` run from 0 to k − 1, with `RESIDUAL` for rows in no cluster. `model` holds all that `assign`
     and `deviations` need, as plain arrays. `resample_options` override the method's options in a resample.
+    `left_out` are the rows that had no weight in the fit.
     """
 
     labels: Ints
@@ -51,3 +52,4 @@ class Fit:
     probabilities: Floats | None = None
     tree: Floats | None = None
     resample_options: Options = field(default_factory=Options)
+    left_out: Ints = field(default_factory=lambda: np.empty(0, np.int64))

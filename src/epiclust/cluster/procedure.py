@@ -32,7 +32,8 @@ class Procedure:
         linkage = METHODS[self.method].linkage
         options = self.options if linkage is None else self.options | {"linkage": linkage}
         if self.som is None:
-            return self.module.fit(x, self.ks, weights, self.seed, **options)
+            fits = self.module.fit(x, self.ks, weights, self.seed, **options)
+            return {k: replace(fit, left_out=np.flatnonzero(weights == 0)) for k, fit in fits.items()}
         if codebook is None:
             from epiclust.cluster.som.training import train_som
 

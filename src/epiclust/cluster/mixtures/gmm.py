@@ -144,3 +144,12 @@ def deviations(model: Model, x: Floats, labels: Ints) -> tuple[Floats, Floats]:
             sizes, axes = np.linalg.eigh(covariance / np.outer(spreads, spreads))
             parts[labels == c] = offsets[labels == c] / spreads @ (axes / np.sqrt(sizes) @ axes.T)
     return np.linalg.norm(parts, axis=1), np.copysign(parts, offsets)
+
+
+def draw(model: Model, labels: Ints, rng: np.random.Generator) -> Floats:
+    noise = rng.standard_normal((len(labels), model["means"].shape[1]))
+    if "variances" in model:
+        return model["means"][labels] + noise * np.sqrt(model["variances"][labels])
+    for c, covariance in enumerate(model["covariances"]):
+        noise[labels == c] = noise[labels == c] @ np.linalg.cholesky(covariance).T
+    return model["means"][labels] + noise

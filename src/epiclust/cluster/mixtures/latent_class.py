@@ -1,6 +1,7 @@
 """Latent class analysis: within a class, categorical variables are independent."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -63,3 +64,11 @@ def deviations(model: Model, x: Floats, labels: Ints) -> tuple[Floats, Floats]:
     means = np.add.reduceat(model["probabilities"] * model["categories"], model["edges"][:-1], axis=1)
     surprise = -_log_probabilities(model)[places_of(model, x).T, labels[:, None]]
     return surprise_deviations(surprise, x - means[labels])
+
+
+def draw(model: Model, labels: Ints, rng: np.random.Generator) -> Floats:
+    x = np.empty((len(labels), len(model["edges"]) - 1))
+    for j, (first, end) in enumerate(pairwise(model["edges"])):
+        reached = np.cumsum(model["probabilities"][:, first : end - 1], axis=1)
+        x[:, j] = model["categories"][first + (rng.random((len(labels), 1)) >= reached[labels]).sum(axis=1)]
+    return x

@@ -88,3 +88,12 @@ def deviations(model: Model, x: Floats, labels: Ints) -> tuple[Floats, Floats]:
     signs[:, kinds == CATEGORIES] = parts
     # Unlike `maximum`, this gives a gap no surprise.
     return surprise_deviations(np.fmax(surprise, 0), signs)
+
+
+def draw(model: Model, labels: Ints, rng: np.random.Generator) -> Floats:
+    kinds = model["kinds"]
+    x = np.empty((len(labels), len(kinds)))
+    x[:, kinds == MEASUREMENT] = rng.normal(model["means"][labels], np.sqrt(model["variances"][labels]))
+    x[:, kinds == CATEGORIES] = latent_class.draw(model, labels, rng)
+    x[:, kinds == COUNT] = rng.poisson(model["rates"][labels])
+    return x

@@ -29,6 +29,7 @@ def fit(x: Floats, ks: Sequence[int], weights: Floats, seed: int, *, starts: int
     for k, run in search([family], totals, ks, seed, starts).items():
         (block,) = run.blocks
         model = coding | {
+            "varies": family.varies,
             "coefficients": run.coefficients,
             "proportions": run.proportions,
             "consuming": block.consuming.probabilities[:, 1::2],
@@ -69,3 +70,13 @@ def deviations(model: Model, x: Floats, labels: Ints) -> tuple[Floats, Floats]:
     of_choice = -np.log(np.where(consumed, chance, 1 - chance))
     signs = np.where(of_amount > of_choice, offsets, consumed - 0.5)
     return surprise_deviations(of_amount + of_choice, signs)
+
+
+def draw(model: Model, labels: Ints, rng: np.random.Generator) -> Floats:
+    """A food that has a few answers takes the nearest, and one that has a single amount takes that."""
+    logs = rng.normal(model["log_means"][labels], np.sqrt(model["log_variances"][labels]))
+    amounts = np.where(model["varies"], np.exp(logs), model["reference"])
+    for j in np.flatnonzero(np.isfinite(model["answers"][:, 0])):
+        answers = model["answers"][j]
+        amounts[:, j] = answers[np.searchsorted(np.sqrt(answers[1:] * answers[:-1]), amounts[:, j])]
+    return np.where(rng.random(logs.shape) < model["consuming"][labels], amounts, 0.0)
