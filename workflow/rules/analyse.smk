@@ -8,6 +8,7 @@ rule estimate:
         description=made_by("describe"),
         coded=made_by("transform"),
         som=made_by("som"),
+        class_table=made_by("classes"),
         partitions=made_by("evaluate"),
         located=made_by("locate"),
     output:

@@ -67,6 +67,28 @@ rule resample:
         RUN
 
 
+rule classes:
+    """Tabulate a mixture's fit at each k from 1, with the bootstrap test."""
+    input:
+        coded=made_by("transform"),
+        fits=made_by("cluster"),
+    output:
+        directory("intermediate/{dataset}/classes/{job}"),
+    log:
+        "logs/{dataset}/classes/{job}.log",
+    threads: SEVERAL
+    resources:
+        mem_mb=scaled_for_fits(2000, 8),
+        runtime=scaled(30, 0.1),
+        local_jobs=1,
+    params:
+        order=stage_order,
+    message:
+        "{params.order.message}"
+    shell:
+        RUN
+
+
 rule evaluate:
     """Choose k, give the verdict, and find the outliers."""
     input:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Scores
+from epiclust.estimate.classes import Classes, Responses
 from epiclust.estimate.clusters import ByCluster, Members
 from epiclust.estimate.groups import Groups
 from epiclust.estimate.models import CodedFeature, Plane, SomSummary, TreeTop, UnitMap
@@ -96,6 +97,7 @@ class Findings:
     outlier_features: dict[str, int]
     doubtful_outliers: Count
     unsure: Count | None
+    classes: Classes | None
     bounds: list[AtBound]
     unit_map: UnitMap | None
     tree: TreeTop | None
@@ -124,6 +126,7 @@ class RowsBehind:
     untrained: tuple[Groups, Ints] | None
     reasons: list[str]
     risky: dict[str, np.ndarray]
+    responses: Responses | None
     tree: Floats | None
     leaves: Ints | None
     metres: dict[str, Floats]

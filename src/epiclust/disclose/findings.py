@@ -9,8 +9,10 @@ from epiclust.artifacts.estimated import Estimates, Findings
 from epiclust.disclose import tables
 from epiclust.disclose.audit import FEWEST
 from epiclust.disclose.cells import Cells, Grouping
+from epiclust.disclose.classes import release_classes
 from epiclust.disclose.pooling import RARE
 from epiclust.disclose.rounding import blurred_quantile, floored, rounded, significant, unit_for
+from epiclust.estimate.classes import Classes
 from epiclust.estimate.clusters import Box, ByCluster, Members, tabulate
 from epiclust.estimate.groups import Groups
 from epiclust.estimate.models import MIXED, CodedFeature, TreeTop, UnitMap, tree_top
@@ -80,6 +82,7 @@ class Analysis:
             outlier_features=features,
             doubtful_outliers=tables.count(exact.doubtful_outliers),
             unsure=None if exact.unsure is None else tables.count(exact.unsure, size),
+            classes=self._classes(),
             bounds=[_bound(bound) for bound in exact.bounds],
             unit_map=exact.unit_map and self._unit_map(exact.unit_map),
             tree=self._tree(),
@@ -87,6 +90,12 @@ class Analysis:
             layer_distances=self._layer_distances(exact.layer_distances) if has_outliers else None,
             buffer=self._buffer(exact.buffer) if has_outliers else None,
         )
+
+    def _classes(self) -> Classes | None:
+        exact, responses = self.estimates.findings.classes, self.estimates.rows.responses
+        if exact is None or responses is None:
+            return None
+        return release_classes(exact.table, responses, self.groups, self.grouping, self.cells)
 
     def _sizes(self, table: pd.DataFrame, outliers_shown: np.ndarray) -> pd.DataFrame:
         unit, shares = unit_for(table["se"], table["percent"]), ["percent", "low", "high"]

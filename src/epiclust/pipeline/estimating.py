@@ -68,6 +68,7 @@ class Estimating:
             "partition": fitting.evaluate,
             "primary": None if fitting is primary else primary.evaluate,
             "som": fitting.som,
+            "class_table": fitting.classes(),
             "located": self.preparing.locate,
         }
         return Job(self.preparing.name, "estimate", fitting.name, parameters, inputs)

@@ -6,6 +6,7 @@ from typing import cast
 from epiclust.formulas import geography_behind
 from epiclust.methods import METHODS, SomOptions
 from epiclust.names import find
+from epiclust.parameters.classes import ClassesParameters
 from epiclust.parameters.fitting import (
     ClusterParameters,
     EvaluateParameters,
@@ -76,6 +77,12 @@ class Fitting:
         return self._job(
             "evaluate", parameters, cleaned=self.preparing.clean, fits=self.cluster, **several("shards", shards)
         )
+
+    def classes(self) -> Job | None:
+        """The likelihood of a map's units is not that of the rows, so it gets no table."""
+        if not METHODS[self.analysis.method].has_likelihood or self.som:
+            return None
+        return self._job("classes", ClassesParameters(test=self.evidence.nulls > 0), fits=self.cluster)
 
     def nearness(self) -> Job | None:
         preparing, draws = self.preparing, self.evidence.spatial_nulls

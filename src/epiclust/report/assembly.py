@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _OF_AN_ANALYSIS = {
     "clusters": "Profiles",
     "evidence": "Evidence",
+    "classes": "The latent classes",
     "outcomes": "Outcomes",
     "outliers": "Outliers",
     "maps": "Maps",

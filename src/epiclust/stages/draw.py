@@ -10,7 +10,7 @@ from epiclust.artifacts.released import Release
 from epiclust.errors import InputError
 from epiclust.parameters.presenting import DrawParameters
 from epiclust.report.naming import legend_of
-from epiclust.report.sections import evidence, model, outcomes, outliers, profiles
+from epiclust.report.sections import classes, evidence, model, outcomes, outliers, profiles
 from epiclust.report.sheet import Sheet
 
 
@@ -31,6 +31,8 @@ def run(
     model.add_methods(sheet, name, findings)
     profiles.add(sheet, findings, overview, legend)
     evidence.add(sheet, findings, overview)
+    if findings.classes:
+        classes.add(sheet, findings.classes, findings.fitting.evidence.k, legend, overview.is_weighted)
     outcomes.add(sheet, findings.clusters, overview, legend)
     outliers.add(sheet, findings, legend, parameters.fence)
     model.add(sheet, findings, legend)

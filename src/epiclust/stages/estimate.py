@@ -11,10 +11,12 @@ from epiclust.artifacts.estimated import CONFIDENT, Description, Estimates, Find
 from epiclust.artifacts.fitted import Partition, TrainedMap
 from epiclust.errors import InputError
 from epiclust.estimate import models, surroundings
+from epiclust.estimate.classes import Responses, classes_of, items_of
 from epiclust.estimate.clusters import Members, tabulate
 from epiclust.estimate.groups import groups_of
 from epiclust.estimate.study import Study
 from epiclust.estimate.variables import Described
+from epiclust.evidence.class_fits import ClassTable
 from epiclust.parameters.estimating import EstimateParameters
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ def run(
     partition: Partition,
     primary: Partition | None = None,
     som: TrainedMap | None = None,
+    class_table: ClassTable | None = None,
     located: "Located | None" = None,
 ) -> Estimates:
     study, features, flagged = description.study, partition.features, partition.outliers
@@ -45,6 +48,10 @@ def run(
     leaves = np.unique(som.units, return_index=True)[1] if som else np.arange(len(index))
     around = _Surroundings(parameters, study, flagged, located, description.rows)
     main_features = Counter(_phrases(partition.drivers, described, features, described.labels(features))[:, 0])
+    responses = None
+    if class_table and partition.probabilities is not None:
+        items = items_of(coded.codes, described, coded.coder.needs)
+        responses = Responses(items=items, weights=coded.weights, probabilities=partition.probabilities)
     findings = Findings(
         fitting=_fitting(partition, coded, som, described),
         clusters=tabulate(study, groups, members, features=features, reference=reference, shown=described),
@@ -54,6 +61,7 @@ def run(
         unsure=None
         if partition.probabilities is None
         else int((partition.probabilities.max(axis=1) < CONFIDENT).sum()),
+        classes=classes_of(class_table, responses, index) if class_table and responses else None,
         bounds=partition.bounds,
         unit_map=_unit_map(som, index, coded.blocks, described.labels(features)) if som else None,
         tree=None if partition.tree is None else models.tree_top(partition.tree, index[leaves]),
@@ -67,6 +75,7 @@ def run(
         untrained=None if partition.untrained is None else groups_of(partition.untrained, hues),
         reasons=["; ".join(filter(None, row)) for row in _phrases(partition.drivers, described, features, features)],
         risky=models.risk_flags(coded.codes, described),
+        responses=responses,
         tree=partition.tree,
         leaves=None if partition.tree is None else leaves,
         metres=around.metres,
