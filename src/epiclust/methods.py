@@ -98,6 +98,11 @@ class Method:
         return self.needs == "scaled"
 
     @property
+    def takes_gaps(self) -> bool:
+        """Whether its likelihood can pass over a missing value."""
+        return self.needs in ("categories", "mixed")
+
+    @property
     def choose_by(self) -> Literal["davies_bouldin", "bic"]:
         return "bic" if self.has_likelihood else "davies_bouldin"
 

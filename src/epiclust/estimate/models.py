@@ -6,7 +6,7 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.estimate.variables import Described
-from epiclust.evidence.embedding import principal_plane
+from epiclust.evidence.embedding import principal_plane, without_gaps
 from epiclust.names import code_key
 from epiclust.prepare.coding import Code, is_risky
 
@@ -87,7 +87,8 @@ def coded_feature(code: Code, described: Described) -> CodedFeature:
         cut = code.get("cut")
         categories = [names.get(code_key(value), name) for value, name in listed]
         risk = Risk(categories, code.get("side"), names.get(code_key(cut), cut), 100 * code["share"])
-    return CodedFeature(code["name"], variable.label, code["kind"], code.get("transform"), code["weight"], risk)
+    kind = code["kind"] if risk else code.get("modelled_as", code["kind"])
+    return CodedFeature(code["name"], variable.label, kind, code.get("transform"), code["weight"], risk)
 
 
 def risk_flags(codes: list[Code], described: Described) -> dict[str, np.ndarray]:
@@ -130,5 +131,5 @@ def plane(x: Floats, described: Described, features: list[str], index: Ints, fla
     labels, points = Described(described.variables, described.values[rows]).expanded(features)
     if len(labels) == 2:
         return Plane(points, labels, [], index[rows], flagged[rows])
-    points, shares = principal_plane(x)
+    points, shares = principal_plane(without_gaps(x))
     return Plane(points[rows], [], shares.tolist(), index[rows], flagged[rows])

@@ -40,7 +40,9 @@ def correlations(described: Described, features: list[str]) -> Correlations | No
     labels, columns = described.expanded(ordered)
     step = len(columns) // _MOST_RANKED_ROWS + 1
     with np.errstate(invalid="ignore", divide="ignore"):
-        matrix = np.corrcoef(pd.DataFrame(columns[::step]).rank().to_numpy(), rowvar=False)
+        ranks = pd.DataFrame(columns[::step]).rank()
+        # By pairs, which is slower, only where some rows lack a feature.
+        matrix = ranks.corr().to_numpy() if np.isnan(columns).any() else np.corrcoef(ranks.to_numpy(), rowvar=False)
     return Correlations(ordered, labels, matrix.round(10))
 
 

@@ -8,6 +8,7 @@ from epiclust.cluster.kinds import CATEGORIES, COUNT, kinds_of
 
 def embed(x: Floats, needs: str) -> Floats:
     """Scaled numbers as they are, amounts logged and standardised, and categories one-hot."""
+    x = without_gaps(x)
     if needs == "amounts":
         logged = np.log1p(x / typical_amounts(x))
         spread = logged.std(axis=0)
@@ -17,6 +18,17 @@ def embed(x: Floats, needs: str) -> Floats:
     if needs == "mixed":
         return np.column_stack([_by_kind(column, kind) for column, kind in zip(x.T, kinds_of(x), strict=True)])
     return x
+
+
+def without_gaps(x: Floats) -> Floats:
+    """Each gap takes the value of a random row. Unlike the mean, that makes no spike and no cluster."""
+    gaps = np.isnan(x)
+    if not gaps.any():
+        return x
+    filled, rng = x.copy(), np.random.default_rng(0)
+    for column, lacking in zip(filled.T, gaps.T, strict=True):
+        column[lacking] = 0 if lacking.all() else rng.choice(column[~lacking], lacking.sum())
+    return filled
 
 
 def _by_kind(column: Floats, kind: int) -> Floats:

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.kinds import CATEGORIES, COUNT, MEASUREMENT, kinds_of
-from epiclust.evidence.embedding import typical_amounts
+from epiclust.evidence.embedding import typical_amounts, without_gaps
 from epiclust.evidence.marginals import QUANTILES, Levels, unimodal_quantiles
 
 HERMITE_TERMS = 64
@@ -20,6 +20,8 @@ class NullReference:
 
     def __init__(self, x: Floats, weights: Floats, needs: str = "scaled", blocks: Ints | None = None) -> None:
         self._shape = x.shape
+        self._gaps = np.isnan(x)
+        x = without_gaps(x)
         self._amounts = None
         if needs == "amounts":
             self._amounts = typical_amounts(x), np.where(x > 0, x, x.max(axis=0)).min(axis=0)
@@ -35,6 +37,10 @@ class NullReference:
         self._quantiles = np.array([unimodal_quantiles(levels, weights, rng) for levels in self._levels])
         scores = _standardised(variables, weights)
         observed = (scores.T * weights) @ scores / weights.sum()
+        if self._gaps.any():
+            # Filling at random weakens a correlation by the share of rows that lack either value.
+            known = ~self._gaps[:, [own[0] for own in self._columns]]
+            observed /= np.maximum((known.T * weights) @ known / weights.sum(), 1 / len(x))
         self._loadings = _loadings(_latent_correlation(observed, self._quantiles), len(x) - 1)
 
     def draw(self, rng: np.random.Generator) -> Floats:
@@ -55,6 +61,7 @@ class NullReference:
             categories = self._categories.get(j)
             x[:, self._columns[j]] = values[:, None] if categories is None else categories[values.astype(int)]
         x[:, self._counts] = np.maximum(np.rint(x[:, self._counts]), 0)
+        x[self._gaps] = np.nan
         if self._amounts is None:
             return x
         typical, least = self._amounts

@@ -63,7 +63,7 @@ def throughout(outliers: Outliers, procedure: Procedure, model: Model, versions:
         labels = _own_or_nearest(procedure, model, x, procedure.assign(model, x))
         distances, shares = procedure.deviations(model, x, labels)
         # A row without a suppressed value is the same in every version, and stays as it was found.
-        moved = (x != versions[0]).any(axis=1) | (x != versions[-1]).any(axis=1)
+        moved = (((x != versions[0]) | (x != versions[-1])) & ~np.isnan(x)).any(axis=1)
         certain &= ~moved | (distances > outliers.fences[labels])
         nearer = moved & (distances < least)
         least[nearer], parts[nearer] = distances[nearer], shares[nearer]

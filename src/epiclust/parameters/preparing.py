@@ -1,11 +1,14 @@
 """For the stages from a raw file to the matrix that is clustered."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from epiclust.parameters.placement import Counting, Placement
 from epiclust.parameters.reading import Reading
 from epiclust.parameters.tables import Joining, TableSteps
 from epiclust.parameters.variables import Recipe, Variables
+
+ModelledAs = Literal["measurement", "categories", "count"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +84,7 @@ class FeatureCoding:
     ordered: bool = False
     named: bool = False
     transform: str | None = None
+    modelled_as: ModelledAs | None = None
     risk: str | list[str] = "high"
     domain: str | None = None
 

@@ -44,7 +44,7 @@ class FilterRule(TypedDict):
 
 
 class Imputing(TypedDict):
-    method: Literal["complete_cases", "mean", "nearest"]
+    method: Literal["complete_cases", "mean", "nearest", "model"]
     neighbours: int
     max_missing: int | None
 

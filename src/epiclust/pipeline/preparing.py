@@ -164,6 +164,7 @@ class Preparing:
                 ordered=entry.ordered,
                 named=bool(entry.categories),
                 transform=entry.transform,
+                modelled_as=entry.modelled_as if METHODS[analysis.method].needs == "mixed" else None,
                 risk=entry.risk if coding.scale == "risk" else "high",
                 domain=entry.domain if coding.equal_domains else None,
             )

@@ -1,4 +1,4 @@
-"""From joined tables to the complete rows of features that every analysis of a dataset shares."""
+"""From joined tables to the rows of features that every analysis of a dataset shares."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -85,7 +85,8 @@ def clean(columns: Columns, recipe: Recipe, items: list[Item], fitted: Fitted | 
     values = np.column_stack([numbers for numbers, _ in coded])
     gaps = np.isnan(values[ledger.kept]).sum(axis=0)
     empty = [name for name, count in zip(names, gaps, strict=True) if count == ledger.kept.sum()]
-    if empty and "features" not in fitted.imputers:
+    # New rows may lack a feature altogether, if the model has a way round gaps.
+    if empty and (is_training or recipe["missing_data"]["method"] == "complete_cases"):
         raise InputError(f"{columns.where(empty[0])} is empty in all the rows kept. Remove it from `features`.")
     if not is_training:
         _exclude_unseen(columns, names, values, fitted, ledger)
@@ -93,7 +94,7 @@ def clean(columns: Columns, recipe: Recipe, items: list[Item], fitted: Fitted | 
     extremes = _exclude_extremes(columns, names, values, recipe["quantities"], ledger) if is_training else []
     rows = np.flatnonzero(ledger.kept)
     values = values[rows]
-    if (method := recipe["missing_data"]["method"]) != "complete_cases":
+    if (method := recipe["missing_data"]["method"]) in ("mean", "nearest"):
         imputed += int(np.isnan(values).sum())
         if "features" not in fitted.imputers:
             categorical = [

@@ -12,7 +12,7 @@ from epiclust.cluster.kinds import as_categories
 from epiclust.errors import InputError, listing
 from epiclust.limits import MAX_CATEGORIES
 from epiclust.names import code_key
-from epiclust.parameters.preparing import Coding, FeatureCoding
+from epiclust.parameters.preparing import Coding, FeatureCoding, ModelledAs
 from epiclust.ranks import mid_ranks
 
 _MOST_RANK_KNOTS = 20_000
@@ -23,8 +23,6 @@ _ORDINAL_LEVELS = 20
 _FEWEST_COUNTS = 6
 _LARGEST_MEAN_COUNT = 20
 _MOST_CODES = 10
-
-ModelledAs = Literal["measurement", "categories", "count"]
 
 
 class Code(TypedDict, total=False):
@@ -79,9 +77,11 @@ class Coder:
 
     def fit(self, values: Floats, weights: Floats) -> list[Code]:
         codes = []
-        for column, feature in zip(values.T, self.features, strict=True):
+        for with_gaps, feature in zip(values.T, self.features, strict=True):
+            known = ~np.isnan(with_gaps)
+            column = with_gaps[known]
             try:
-                code = self._fit_one(np.ascontiguousarray(column), weights, feature)
+                code = self._fit_one(column, weights[known], feature)
             except InputError as error:
                 raise InputError(f"Feature '{feature.name}' {error}") from None
             is_category = feature.is_unordered or feature.own.named or self.needs == "categories"
@@ -121,7 +121,7 @@ class Coder:
 
     def _require_usable(self, column: Floats, feature: Feature) -> None:
         own, is_risk = feature.own, self.coding.scale == "risk"
-        if column.min() == column.max():
+        if not len(column) or column.min() == column.max():
             raise InputError(
                 "has one value in all the rows kept, so it cannot tell them apart. Remove it from `features`."
             )
@@ -156,7 +156,11 @@ def _fit_mixed(column: Floats, weights: Floats, feature: Feature, transform: str
     is_whole = fractions <= min(feature.filled, len(column) // 2)
     values = np.rint(column) if is_whole else column
     distinct = np.unique(values)
-    family = _family_of(feature, values, distinct, is_whole)
+    family = feature.own.modelled_as or _family_of(feature, values, distinct, is_whole)
+    if family != "categories" and feature.is_unordered:
+        raise InputError(f"has categories with no order, so it cannot be a {family}. Remove its `modelled_as`.")
+    if family == "count" and not (is_whole and distinct[0] >= 0):
+        raise InputError("has fractions or negative values, so it cannot be a count. Remove its `modelled_as`.")
     if family == "measurement":
         return _fit_number(column, weights, transform, "zscore") | {"modelled_as": family}
     code: Code = {"kind": "as_is", "modelled_as": family, "rounded": is_whole}
@@ -278,7 +282,7 @@ def _apply_one(column: Floats, code: Code) -> Floats:
         case "one_hot":
             return (column[:, None] == np.array(code["values"])) / code["scale"]
         case "flag":
-            flags = is_risky(column, code).astype(np.float64)
+            flags = np.where(np.isnan(column), np.nan, is_risky(column, code))
             return as_categories(flags, np.array([0.0, 1.0])) if "modelled_as" in code else flags
     if "modelled_as" not in code:
         return column

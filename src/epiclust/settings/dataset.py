@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, model_validator
 from epiclust.errors import nearest
 from epiclust.formulas import formulas_of, geography_in
 from epiclust.limits import MAX_FEATURES
+from epiclust.methods import METHODS
 from epiclust.settings.analyses import Analysis, Evidence, SelfOrganisingMap
 from epiclust.settings.base import Columns, Name, Settings, shorthand
 from epiclust.settings.places import Geometry, Layer
@@ -183,6 +184,12 @@ class Dataset(Rows):
         for layer in geography_in(formulas + self.filter_formulas)[1] - set(self.layers):
             raise ValueError(
                 f"distance_to() names '{layer}', which is not under `layers`. {nearest(layer, self.layers)}"
+            )
+        needing = [name for name, entry in self.analyses.items() if not METHODS[entry.method].takes_gaps]
+        if self.missing_data.method == "model" and needing:
+            raise ValueError(
+                f"`missing_data: model` is for `mixed` and `latent_class`, and the analysis '{needing[0]}' is neither. "
+                "Change its method, or use `missing_data: nearest`."
             )
         if self.rows == "people" and (self.rates or self.associations):
             raise ValueError("`rates` and `associations` are for `rows: places`. For people, use `outcomes`.")

@@ -64,6 +64,8 @@ class Variable(Settings):
     """Replace it by its residual on these variables plus its mean, as in adjusting for energy."""
     transform: Transform | None = None
     """Overrides the coding's `transform` for this variable."""
+    modelled_as: Literal["measurement", "categories", "count"] | None = None
+    """For `method: mixed`: its family. By default its values decide."""
     risk: Literal["high", "low"] | list[Code] = "high"
     """For risk coding: the risky end, or the risky categories."""
     domain: str | None = None
@@ -114,12 +116,13 @@ FilterEntry = Annotated[Filter, shorthand(lambda text: {"keep": text}, Filter | 
 class MissingData(Settings):
     """What to do about gaps in the features. The method alone will do."""
 
-    method: Literal["complete_cases", "mean", "nearest"] = "complete_cases"
-    """Exclude the row, or fill in the mean of all rows or of the nearest. Categories take the commonest value."""
+    method: Literal["complete_cases", "mean", "nearest", "model"] = "complete_cases"
+    """Exclude the row, or fill in the mean of all rows or of the nearest. Categories take the commonest value.
+    With `model`, `mixed` and `latent_class` fit each row by the values that it has."""
     neighbours: PositiveInt = Field(10, le=1000)
     """How many nearest rows to average."""
     max_missing: NonNegativeInt | None = None
-    """When filling in, exclude rows with more gaps than this. The default is half of the features."""
+    """Unless `complete_cases`, exclude rows with more gaps than this. The default is half of the features."""
 
 
 class Coding(Settings):

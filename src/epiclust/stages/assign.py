@@ -48,8 +48,9 @@ def run(
     seen = {code["name"]: code["seen"] for code in saved.codes if "seen" in code}
     done = clean(columns, recipe, recipe["items"], Fitted(recipe["levels"], imputers, recipe["adjustments"], seen))
     order, names = np.argsort(done.rows), [code["name"] for code in saved.codes]
-    x, blocks = apply_coding(done.values[order][:, [done.names.index(name) for name in names]], saved.codes)
-    if unusable := blocks[~np.isfinite(x).all(axis=0)].tolist():
+    values = done.values[order][:, [done.names.index(name) for name in names]]
+    x, blocks = apply_coding(values, saved.codes)
+    if unusable := blocks[~(np.isfinite(x) | np.isnan(values)[:, blocks]).all(axis=0)].tolist():
         raise InputError(
             f"{columns.where(names[unusable[0]])} has values that the model's transform cannot take. Filter them out."
         )

@@ -17,6 +17,7 @@ from epiclust.estimate.groups import groups_of
 from epiclust.estimate.study import Study
 from epiclust.estimate.variables import Described
 from epiclust.evidence.class_fits import ClassTable
+from epiclust.evidence.embedding import embed
 from epiclust.parameters.estimating import EstimateParameters
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ def run(
     if class_table and partition.probabilities is not None:
         items = items_of(coded.codes, described, coded.coder.needs)
         responses = Responses(items=items, weights=coded.weights, probabilities=partition.probabilities)
+    points = embed(coded.x, "mixed") if coded.coder.needs == "mixed" else coded.x
     findings = Findings(
         fitting=_fitting(partition, coded, som, described),
         clusters=tabulate(study, groups, members, features=features, reference=reference, shown=described),
@@ -65,7 +67,7 @@ def run(
         bounds=partition.bounds,
         unit_map=_unit_map(som, index, coded.blocks, described.labels(features)) if som else None,
         tree=None if partition.tree is None else models.tree_top(partition.tree, index[leaves]),
-        plane=models.plane(coded.x, described, features, index, flagged) if len(coded.blocks) > 1 else None,
+        plane=models.plane(points, described, features, index, flagged) if len(coded.blocks) > 1 else None,
         layer_distances=around.distances,
         buffer=around.buffer,
     )

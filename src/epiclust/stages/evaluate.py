@@ -106,7 +106,9 @@ class _Chosen:
         versions = [
             apply_coding(values, self.coded.codes)[0] for values in np.linspace(low, high, _POINTS_IN_AN_INTERVAL)
         ]
-        return throughout(outliers, self.procedure, self.fit.model, [x for x in versions if np.isfinite(x).all()])
+        gaps = np.isnan(self.coded.x[outliers.flagged])
+        usable = [x for x in versions if (np.isfinite(x) | gaps).all()]
+        return throughout(outliers, self.procedure, self.fit.model, usable)
 
     def sensitivity(self, domains: dict[str, str]) -> list[Change]:
         coded, features = self.coded, self.coded.features

@@ -30,6 +30,7 @@ _RULES = {
     "batch": ("the batch rule", None),
 }
 _KINDS = {"as_is": "as it is", "one_hot": "one-hot", "flag": "risk flag", "number": "number"}
+_FAMILIES = {"measurement": "normal", "categories": "categorical", "count": "Poisson"}
 _SCALES = {"zscore": "scaled to unit variance", "range": "scaled to the range 0 to 1", "none": "left unscaled"}
 _CHANGES = {
     "log": "log-transformed",
@@ -92,6 +93,10 @@ def _coding_text(findings: Findings) -> str:
         return f"coded as risk flags (named categories, or the cut nearest to {coding.risk_share:.0%})"
     counts = Counter(feature.transform or feature.kind for feature in findings.coded)
     changes = [f"{counts[name]} {words}" for name, words in _CHANGES.items() if counts[name]]
+    if needs == "mixed":
+        kinds = Counter(feature.kind for feature in findings.coded)
+        families = in_words([f"{words} ({kinds[name]})" for name, words in _FAMILIES.items() if kinds[name]])
+        return f"modelled as {families}" + (f", with {in_words(changes)}" if changes else "")
     text = _SCALES[coding.scale] + (f" ({in_words(changes)})" if changes else "")
     return f"{text}, with equal weight for each domain" if coding.equal_domains else text
 
@@ -103,7 +108,8 @@ def _rule(risk: Risk) -> str:
 
 
 def _coding(sheet: Sheet, coded: list[CodedFeature]) -> None:
-    table = pd.DataFrame({"feature": [one.label for one in coded], "coded_as": [_KINDS[one.kind] for one in coded]})
+    words = _KINDS | _FAMILIES
+    table = pd.DataFrame({"feature": [one.label for one in coded], "coded_as": [words[one.kind] for one in coded]})
     caption = "What was done to each feature before it was scaled."
     if any(one.kind == "flag" for one in coded):
         table["risky"] = [_rule(one.risk) if one.risk else HIDDEN for one in coded]
@@ -116,7 +122,7 @@ def _coding(sheet: Sheet, coded: list[CodedFeature]) -> None:
         table["transform"] = [one.transform for one in coded]
     if any(one.weight != 1 for one in coded):
         table["weight"] = [one.weight for one in coded]
-    if len(table.columns) > 2:
+    if len(table.columns) > 2 or coded[0].kind in _FAMILIES:
         sheet.table("model", "coding", table, title="How the features were coded", caption=caption)
     else:
         sheet.csv("coding", table)

@@ -25,7 +25,7 @@ def add(sheet: Sheet, overview: Overview, findings: dict[str, Findings], paramet
     sheet.finding(f"{analysed:,} {parameters.rows} were analysed, of {read:,} rows read.")
     steps = in_words([f"{step.removed:,} ({step.step})" for step in overview.flow if step.removed])
     gaps, form = preparation.missing_data, preparation.questionnaire
-    is_imputed = gaps["method"] != "complete_cases"
+    is_imputed = gaps["method"] in ("mean", "nearest")
     source = f"the {gaps['neighbours']} nearest rows" if gaps["method"] == "nearest" else "the mean"
     suppressed = (
         "Suppressed values were set to the middle of their intervals, and the clustering was repeated at both ends."
@@ -37,6 +37,10 @@ def add(sheet: Sheet, overview: Overview, findings: dict[str, Findings], paramet
         _questionnaire(form) if form else None,
         f"Missing features were imputed once, from {source}; categories took the commonest value."
         if is_imputed
+        else None,
+        "Rows with missing features were fitted by the values that they had, which assumes that those were missing "
+        "at random."
+        if gaps["method"] == "model"
         else None,
         suppressed if overview.suppressed else None,
         *(f"Overweight and obesity follow the IOTF cut-offs for exact age and sex ({one.key})." for one in citations),
