@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
@@ -106,6 +106,10 @@ class Finder:
             megabytes = path.stat().st_size * ratio / 1e6
             return Source(RawFile(reading=reading, checksums=self.checksums(path)), path, megabytes=megabytes)
         if url:
+            # The user's copy may be compressed where the publisher's is not.
+            if name.lower().endswith(COMPRESSED) and urlsplit(url).path.endswith(f"/{PurePosixPath(name).stem}"):
+                name = PurePosixPath(name).stem
+                reading = replace(reading, name=name)
             parameters = DownloadParameters(url=url, sha256=file.sha256, reading=reading)
             download = Download(parameters, digest([url, file.sha256]), re.sub(r"[^A-Za-z0-9.]", "_", name) + "_")
             return Source(RawFile(reading=reading), maker=download)
