@@ -202,6 +202,41 @@ def stepmix(x):
     return lambda: -model.bic(x)
 
 
+def mixed_rows():
+    """Six measurements, four flags and two variables of three categories."""
+    x = blobs(5000, 12, 4, 0.9)
+    return np.hstack([x[:, :6], x[:, 6:10] > 0.5, np.digitize(x[:, 10:], [-0.5, 0.5])])
+
+
+def our_mixed(x):
+    import pandas as pd
+
+    from epiclust import MixedMixture
+
+    frame = pd.DataFrame(x).astype(dict.fromkeys(range(6, 12), "category"))
+    model = MixedMixture(4, n_init=20, random_state=0).fit(frame)
+    return lambda: model.bic_
+
+
+def mixed_stepmix(x):
+    from stepmix import StepMix
+
+    families = {"gaussian_diag": 6, "binary": 4, "categorical": 2}
+    measurement = {name: {"model": name, "n_columns": count} for name, count in families.items()}
+    model = StepMix(4, measurement=measurement, n_init=20, abs_tol=1e-7, random_state=0, progress_bar=0).fit(x)
+    return lambda: -model.bic(x)
+
+
+def our_ratio_test(x):
+    """The whole table, its restarts included. The score is the last k that the test asks for."""
+    from epiclust.cluster.procedure import Procedure
+    from epiclust.evidence.class_table import class_table
+
+    procedure, weights = Procedure("gmm", (1, 2, 3, 4), {"models": ["VVV"]}), np.ones(len(x))
+    table = class_table(procedure, x, weights, procedure.fit(x, weights), test=True)
+    return lambda: next(fit.k - 1 for fit in table.fits if fit.test and fit.test.p > 0.05)
+
+
 def _kmeans_peers(k, **options):
     return {
         name: centres_by(f"{module}.cluster.KMeans", k, **options)
@@ -322,6 +357,12 @@ CASES = {
     ),
     "Latent classes, 20 starts, 3,500 × 20": Case(
         partial(flags, 3500, 20), {OURS: our_classes, "StepMix": stepmix}, "BIC", True, 1e-5, 10
+    ),
+    "Mixed data, 20 starts, 5,000 × 12": Case(
+        mixed_rows, {OURS: our_mixed, "StepMix": mixed_stepmix}, "BIC", True, 1e-5, 20
+    ),
+    "Bootstrap likelihood-ratio test, up to 99 draws, 1,000 × 5": Case(
+        partial(blobs, 1000, 5, 3, 1.5), {OURS: our_ratio_test, "mclust": ("ratio_test", 3)}, "k", True, 0, 10
     ),
     "Untuned: k-means, 200 × 5": _shape(partial(blobs, 200, 5, 3), 3),
     "Untuned: k-means, 5,000 × 200": _shape(partial(blobs, 5000, 200, 5, 0.2), 5),

@@ -9,6 +9,9 @@ quantisation <- function(map) mean(sqrt(map$distances))
 tasks <- list(
   kmeans = function() suppressWarnings(kmeans(x, numbers[1], nstart = 1000, iter.max = 100))$tot.withinss,
   mclust = function() max(mclustBIC(x, G = numbers, verbose = FALSE), na.rm = TRUE),
+  ratio_test = function() {
+    which(mclustBootstrapLRT(x, "VVV", nboot = 99, maxG = numbers[1], verbose = FALSE)$p.value > 0.05)[1]
+  },
   agnes = function() max(agnes(dist(x) / sqrt(ncol(x)), method = "flexible", par.method = 0.625)$height),
   som_online = function() quantisation(som(x, somgrid(16, 16, "hexagonal"), rlen = 10)),
   som_batch = function() quantisation(som(x, somgrid(16, 16, "hexagonal"), rlen = 10, mode = "pbatch", cores = 2)),
