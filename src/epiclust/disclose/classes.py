@@ -77,4 +77,6 @@ def _item(responses: Responses, variable: Variable, grouping: Grouping, cells: C
     table = exact.assign(estimate=estimate, standardised=rounded(exact["standardised"] + moved, 0.01))
     shown = cells.shown(variable, values, grouping)
     table["standardised"] = table["standardised"].where(shown[level, -1] & (variable.kind == "number"))
-    return hide(table, shown[level, group], ["estimate", "standardised"])[_SHOWN]
+    # Where no member has a value, the estimate rests on whichever other rows come nearest to the class.
+    is_of_many = exact["effective_rows"].to_numpy() >= FEWEST
+    return hide(table, shown[level, group] & is_of_many, ["estimate", "standardised"])[_SHOWN]

@@ -20,7 +20,7 @@ from epiclust.parallel import spread
 _ENOUGH_EXCEEDING = 5
 # After so many draws, the data are out of reach if they lie this many times beyond the largest.
 _OUT_OF_REACH = {5: 3.0, 19: 1.5}
-_RESTART, _DRAW = range(2)
+_RESTART, _DRAW, _OBSERVED = range(3)
 
 
 def class_table(procedure: Procedure, x: Floats, weights: Floats, fits: Mapping[int, Fit], *, test: bool) -> ClassTable:
@@ -72,7 +72,7 @@ def _entropy(probabilities: Floats, weights: Floats) -> float:
 
 @dataclass(frozen=True)
 class _Trials:
-    """The rows on which fits are repeated, and the fits of them that are `known`. A `model` is a Gaussian one's name."""
+    """The rows on which fits are repeated, and the fits of them that are `known`. A `model` names a Gaussian one."""
 
     procedure: Procedure
     x: Floats
@@ -106,7 +106,10 @@ class _Trials:
         simpler = self.best(k - 1, model)
         if simpler is None:
             return None
-        statistic = 2 * (best.scores["loglik"] - simpler.scores["loglik"])
+        # The draws get few starts. A longer search of the data alone would find gains that they miss.
+        rng = np.random.default_rng([self.procedure.seed, _OBSERVED, k])
+        again = self._logliks(self._under((k,), model), self.x, best.resample_options["starts"], rng)
+        statistic = 2 * (min([best.scores["loglik"], *again]) - simpler.scores["loglik"])
         added = best.scores["parameters"] - simpler.scores["parameters"]
         drawn: list[float] = []
         for number in range(2 * MOST_DRAWS):
