@@ -19,7 +19,7 @@ from epiclust.estimate.variables import Variable
 from epiclust.evidence.class_fits import ClassFit, ClassTable
 
 _FINEST_PROBABILITY = 0.01
-_SHOWN = ["variable", "item", "answer", "label", "measure", "group", "estimate", "standardised", "suppressed"]
+_SHOWN = ["item", "answer", "label", "measure", "group", "estimate", "standardised", "suppressed"]
 
 
 def release_classes(table: ClassTable, exact: Responses, groups: Groups, grouping: Grouping, cells: Cells) -> Classes:

@@ -47,7 +47,6 @@ class Responses:
             offsets = column[:, None] - means
             spreads = np.sqrt((shares * offsets**2).sum(axis=0))
             figures = {
-                "variable": variable.name,
                 "item": variable.label,
                 "level": 1 if variable.kind == "flag" else level,
                 "answer": "" if variable.kind == "number" else variable.shown_levels[level].name,
@@ -84,6 +83,7 @@ def items_of(codes: list[Code], described: Described, needs: str) -> Described:
 
 def _as_modelled(variable: Variable, values: Floats, code: Code, needs: str) -> list[tuple[Variable, Floats]]:
     def flag(word: str, marked: np.ndarray) -> tuple[Variable, Floats]:
+        # The audit knows a variable by its name, and two analyses may cut a feature at different shares.
         made = Variable.flag(f"{variable.name} ({word}, {code.get('share')})", f"{variable.label}: {word}")
         made = replace(made, sources=variable.sources, is_location=variable.is_location)
         return made, np.where(np.isnan(values), np.nan, marked)

@@ -181,7 +181,7 @@ def _panels(items: pd.DataFrame, count: int) -> list[Panel]:
         values = rows["estimate" if is_probability else "standardised"].to_numpy(np.float64).reshape(-1, count)
         return Panel(title, rows[label].tolist()[::count], values, is_probability)
 
-    answers = {tuple(rows["answer"][::count]) for _, rows in items.groupby("variable")}
+    answers = {tuple(rows["answer"][::count]) for _, rows in items.groupby("item")}
     if len(answers) == 1 and 1 < len(next(iter(answers))) <= _MOST_ANSWERS_ABREAST:
         return [panel(str(answer), rows, "item") for answer, rows in items.groupby("answer", sort=False)]
     return [panel("", rows, "label") for _, rows in items.groupby("measure", sort=False)]
