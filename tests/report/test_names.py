@@ -77,6 +77,7 @@ def test_clusters_along_one_feature_are_told_apart_by_rank():
     [
         ({"Homes from before 1940 (%)": [10, 60]}, "lowest in % homes from before 1940"),
         ({"Black (%)": [10, 60]}, "lowest in % Black"),
+        ({"Vitamin C (mg)": [10, 60]}, "lowest in vitamin C"),
         ({"Without exercise": [0.1, 0.9]}, "more often with exercise"),
         ({"Lead in 1997": [0, 9], "Lead in 2000": [0, 9]}, "lowest in lead in 1997, 2000"),
         ({"Pulse (rest)": [0, 9], "Pulse (work)": [3, 0]}, "lowest in pulse (rest); highest in pulse (work)"),

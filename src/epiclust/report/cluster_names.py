@@ -87,8 +87,9 @@ def _sure_of_sketch(cells: pd.DataFrame, rows: Floats) -> Floats:
 
 
 def _in_sentence(label: str) -> str:
-    """Without its capital, unless it has others, as an abbreviation, a code or a title has."""
-    return label[0].lower() + label[1:] if label[1:].islower() else label
+    """Without its capital, unless it has others, as an abbreviation, a code or a title has. Lone ones do not count."""
+    rest = re.sub(r" [A-Z]\b", "", label[1:])
+    return label[0].lower() + label[1:] if rest.islower() else label
 
 
 def _strongest_claims(lines: list[_Line], group: int) -> list[_Claim]:
