@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from epiclust.estimators.hierarchical import Hierarchical
     from epiclust.estimators.kmeans import FESKMeans, KMeans
     from epiclust.estimators.mixtures import GaussianMixture, LatentClass, MixedMixture, TwoPartMixture
+    from epiclust.estimators.scan import SpatialScan
     from epiclust.estimators.som import SOM
     from epiclust.read.results import load_results
 
@@ -19,6 +20,7 @@ __all__ = [
     "KMeans",
     "LatentClass",
     "MixedMixture",
+    "SpatialScan",
     "TwoPartMixture",
     "load_results",
 ]
@@ -32,6 +34,7 @@ _MODULES = {
     "KMeans": "estimators.kmeans",
     "LatentClass": "estimators.mixtures",
     "MixedMixture": "estimators.mixtures",
+    "SpatialScan": "estimators.scan",
     "TwoPartMixture": "estimators.mixtures",
     "load_results": "read.results",
 }

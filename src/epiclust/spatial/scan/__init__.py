@@ -1,0 +1,1 @@
+"""Scan statistics: where, and when, cases are more common than chance allows."""
