@@ -38,7 +38,7 @@ class Answer:
 
 
 def planted(places: int, years: int, seed: int = 0) -> Study:
-    """One case for 1,000 people a year, and half as many again in 2% of the places, in the last quarter of the years."""
+    """One case for 1,000 people a year, and 1.5 in 2% of the places in the last quarter of the years."""
     rng = np.random.default_rng(seed)
     xy = rng.uniform(0, 100, (places, 2)).round(5)
     population = np.tile(rng.integers(1_000, 8_000, (places, 1)), years)
@@ -55,7 +55,7 @@ def ours(study: Study, search: Search) -> Answer:
 
 
 def satscan(program: Path, study: Study, direction: str = "high", model: str = "poisson") -> Answer:
-    """Years are all 365 days long to us, so SaTScan is given generic periods."""
+    """It is given periods of equal length, which calendar years are not."""
     years = study.cases.shape[1]
     controls = study.population - study.cases
     with tempfile.TemporaryDirectory() as name:

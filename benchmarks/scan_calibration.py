@@ -1,6 +1,6 @@
 """False positives and power at the 5% level, for the scan, the focused test and the count regression.
 
-python benchmarks/scan_calibration.py [--maps 1000] [--only scan|focused|regression]
+python benchmarks/scan_calibration.py [--maps 400] [--only scan|focused|regression]
 """
 
 import argparse
@@ -82,7 +82,7 @@ def focused_rows(maps: int) -> Iterator[Row]:
     ]:
         tests = [
             focused_test(FROM_SOURCE, draw(np.random.default_rng([9, seed])), 0.03, SIMULATIONS, seed)
-            for seed in range(maps // 5)
+            for seed in range(maps // 4)
         ]
         rows = [[one.p <= 0.05, one.p_overdispersed <= 0.05, one.power_at_double] for one in tests]
         yield f"{name} (p; p_overdispersed; stated power)", rows
@@ -92,7 +92,7 @@ def regression_rows(maps: int) -> Iterator[Row]:
     field = np.linalg.cholesky(np.exp(-cdist(XY, XY) / 0.15))
     for spread in (0, 0.15, 0.3):
         rows = []
-        for seed in range(maps // 5):
+        for seed in range(maps // 4):
             rng = np.random.default_rng([9, seed])
             events = rng.poisson(0.1 * PEOPLE * np.exp(spread * field @ rng.normal(size=PLACES)))
             (term,) = regress_counts(events, PEOPLE, {"exposure": np.exp(-FROM_SOURCE / 0.2)}, XY, PAIRS).terms
@@ -103,7 +103,7 @@ def regression_rows(maps: int) -> Iterator[Row]:
 if __name__ == "__main__":
     parts = {"scan": scan_rows, "focused": focused_rows, "regression": regression_rows}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--maps", type=int, default=1000)
+    parser.add_argument("--maps", type=int, default=400)
     parser.add_argument("--only", choices=parts)
     arguments = parser.parse_args()
     with use_threads(1):

@@ -13,7 +13,7 @@ from support import ROOT
 
 from epiclust import SpatialScan
 from epiclust.errors import InputError
-from epiclust.estimate.populations import interpolate_populations
+from epiclust.estimate.populations import person_years
 from epiclust.parallel import use_threads
 from epiclust.spatial.projection import DEGREES, Frame
 from epiclust.spatial.scan import circles
@@ -265,9 +265,7 @@ def test_new_mexicos_brain_cancer(data_dir):
         counts = table.groupby(["county", "year", "age", "sex"]).n.sum()
         return counts.reindex(cells, fill_value=0).to_numpy().reshape(32, -1, 36)
 
-    people = interpolate_populations(
-        [1973, 1982, 1991], cube(read("pop", "county year n age sex"), [73, 82, 91]), years
-    )
+    people = person_years([1973, 1982, 1991], cube(read("pop", "county year n age sex"), [73, 82, 91]), years)
     degrees, frame = counties[["longitude", "latitude"]].to_numpy(), Frame("counties", DEGREES)
     counts = Counts.of(cube(read("cas", "county n year age sex"), years), people)
     first = Scan(frame.to(frame.local_plane(degrees), degrees), counts, Search()).run(999, 0).clusters[0]

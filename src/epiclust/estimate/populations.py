@@ -1,15 +1,15 @@
 """Populations between censuses, and the standard population for age."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from epiclust.arrays import Floats
+from epiclust.arrays import Floats, Ints
 from epiclust.errors import InputError, listing
 
 # The 2000 US standard million in 19 groups, by each group's first age: the Census Bureau's projection for 2000
-# (Day 1996, Current Population Reports P25-1130), as the National Cancer Institute's SEER programme tabulates it.
+# (report P25-1130), as the National Cancer Institute's SEER programme tabulates it.
 _US_2000_AGES = (0, 1, *range(5, 90, 5))
 _US_2000_MILLION = (
     *(13_818, 55_317, 72_533, 73_032, 72_169, 66_478, 64_529, 71_044, 80_762, 81_851),
@@ -22,18 +22,40 @@ def interpolate_populations(census_years: Floats, populations: Floats, years: Fl
 
     Before the first census and after the last, the population stays level. NaN is a census that a cell lacks.
     """
+    return _from_censuses(census_years, populations, lambda known, values: np.interp(years, known, values))
+
+
+def person_years(census_years: Ints, populations: Floats, years: Ints) -> Floats:
+    """As `interpolate_populations`, but the time lived in each calendar year, day by day, from counts on 1 July."""
+
+    def day(years: np.ndarray, month: int) -> Ints:
+        months = (np.asarray(years, dtype=np.int64) - 1970) * 12 + month - 1
+        return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+
+    noons = [np.arange(first, end) + 0.5 for first, end in zip(day(years, 1), day(years, 13), strict=True)]
+
+    def lived(known: Floats, values: Floats) -> Floats:
+        return np.array([np.interp(days, day(known, 7), values).sum() for days in noons]) / 365.25
+
+    return _from_censuses(census_years, populations, lived)
+
+
+def _from_censuses(
+    census_years: np.ndarray, populations: Floats, series_of: Callable[[Floats, Floats], Floats]
+) -> Floats:
+    """`series_of` is linear in the census counts, so it is called once for each census and not for each cell."""
     census_years = np.asarray(census_years, dtype=np.float64)
     if len(np.unique(census_years)) < len(census_years):
         raise InputError("A census year is given twice. Give one population for each place, year and stratum.")
     order = np.argsort(census_years)
     by_cell = np.moveaxis(np.asarray(populations, dtype=np.float64)[:, order], 1, -1)
     series = by_cell.reshape(-1, len(order))
-    result = np.full((len(series), len(years)), np.nan)
+    result = np.tile(series_of(census_years[order], np.full(len(order), np.nan)), (len(series), 1))
     patterns, pattern_of = np.unique(np.packbits(~np.isnan(series), axis=1), axis=0, return_inverse=True)
     for pattern, bits in enumerate(patterns):
         known = np.flatnonzero(np.unpackbits(bits))
         if len(known):
-            weights = [np.interp(years, census_years[order][known], unit) for unit in np.eye(len(known))]
+            weights = [series_of(census_years[order][known], unit) for unit in np.eye(len(known))]
             result[pattern_of == pattern] = series[pattern_of == pattern][:, known] @ weights
     return np.moveaxis(result.reshape(*by_cell.shape[:-1], -1), -1, 1)
 

@@ -137,11 +137,10 @@ def best_circle(
 
 
 @kernel
-def aligned(size: int, like: np.ndarray) -> np.ndarray:
-    """Zeros that start on a cache line. Lanes that straddled two would take twice as many loads."""
-    spare = np.zeros(size + WIDTH, like.dtype)
+def aligned(spare: np.ndarray) -> np.ndarray:
+    """All but WIDTH of `spare`, from the start of a cache line. Lanes that straddled two would take twice the loads."""
     first = (64 - np.int64(spare.ctypes.data) % 64) // spare.itemsize
-    return spare[first : first + size]
+    return spare[first : first + len(spare) - WIDTH]
 
 
 @inner
@@ -160,8 +159,8 @@ def raise_over_space(tiles: np.ndarray, chains: Chains, baseline: Baseline, tota
     for step in range(steps):
         bounds[step, 0] = reach(zones.expected[step, 1], zones.tested[step, 1], totals, ceiling)
         bounds[step, 1] = totals.sign * zones.expected[step, 1] - _rounding(tiles, totals)
-    roots = aligned(WIDTH, tiles)
-    counts = aligned(WIDTH, tiles)
+    roots = aligned(np.zeros(2 * WIDTH, tiles.dtype))
+    counts = aligned(np.zeros(2 * WIDTH, tiles.dtype))
     places = chains.places
     for tile in range(len(tiles)):
         maps = tiles[tile]
@@ -231,9 +230,9 @@ def raise_over_time(tiles: np.ndarray, chains: Chains, baseline: Baseline, total
     _window_reaches(zones, totals, ceiling, reaches)
     signed = (totals.sign * zones.expected).astype(tiles.dtype)
     rounding = _rounding(tiles, totals)
-    minus_roots = aligned(WIDTH, tiles)
-    counts = aligned((periods + 1) * WIDTH, tiles)
-    excess = aligned((periods + 1) * WIDTH, tiles)
+    minus_roots = aligned(np.zeros(2 * WIDTH, tiles.dtype))
+    counts = aligned(np.zeros((periods + 2) * WIDTH, tiles.dtype))
+    excess = aligned(np.zeros((periods + 2) * WIDTH, tiles.dtype))
     for tile in range(len(tiles)):
         maps = tiles[tile]
         for lane in range(WIDTH):

@@ -1,6 +1,6 @@
 """Circles around every place, which over time are cylinders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from threading import Lock
 
 import numpy as np
@@ -23,7 +23,7 @@ from epiclust.spatial.scan.circle_kernels import (
 from epiclust.spatial.scan.counts import Counts
 from epiclust.spatial.scan.search import Search, Zone
 
-_MOST_CENTRES_IN_A_BLOCK = 32
+_MOST_CENTRES_IN_A_BLOCK = 128
 _ZONES_IN_A_BLOCK = 4_000_000
 _MOST_STEPS_KEPT = 70_000_000  # at 5 bytes each
 _BYTES_OF_MAPS = 400 * 2**20
@@ -58,12 +58,13 @@ class Circles:
         )
         return Zone(ratio, chains.places[first:last].astype(np.int64), start, stop)
 
-    def maxima(self, draw: Callable[[int], Floats], numbers: range, expected: Floats) -> Floats:
+    def maxima(self, draw: Callable[[int], Floats], numbers: Sequence[int], expected: Floats) -> Floats:
         at_once = WIDTH * max(1, _BYTES_OF_MAPS // (WIDTH * expected.size * _precision(expected).itemsize))
-        batches = [numbers[first : first + at_once] for first in range(0, len(numbers), at_once)]
-        return np.concatenate(
-            [self._tile_maxima(_tiles(draw, batch, expected), expected)[: len(batch)] for batch in batches]
-        )
+        maxima = np.empty(len(numbers))
+        for first in range(0, len(numbers), at_once):
+            batch = numbers[first : first + at_once]
+            maxima[first : first + at_once] = self._tile_maxima(_tiles(draw, batch, expected), expected)[: len(batch)]
+        return maxima
 
     def _tile_maxima(self, tiles: np.ndarray, expected: Floats) -> Floats:
         baseline = self._baseline._replace(expected=_summed_over_time(expected))
@@ -115,14 +116,15 @@ def _precision(expected: Floats) -> np.dtype:
     return np.dtype(np.float32 if expected.sum() <= _MOST_CASES_IN_SINGLES else np.float64)
 
 
-def _tiles(draw: Callable[[int], Floats], numbers: range, expected: Floats) -> np.ndarray:
+def _tiles(draw: Callable[[int], Floats], numbers: Sequence[int], expected: Floats) -> np.ndarray:
     """Tiles × places × periods × WIDTH, summed over time. The last tile is filled up with repeats."""
     shape = (-(-len(numbers) // WIDTH), *expected.shape, WIDTH)
-    tiles = aligned(int(np.prod(shape)), np.empty(0, _precision(expected))).reshape(shape)
+    tiles = aligned(np.empty(np.prod(shape) + WIDTH, _precision(expected))).reshape(shape)
 
     def fill(tile: int) -> None:
         maps = np.array([draw(number) for number in numbers[tile * WIDTH : (tile + 1) * WIDTH]], tiles.dtype)
-        tiles[tile] = np.resize(maps, (WIDTH, *expected.shape)).transpose(1, 2, 0)
+        tiles[tile, :, :, : len(maps)] = maps.transpose(1, 2, 0)
+        tiles[tile, :, :, len(maps) :] = maps[0, :, :, None]
         for period in range(1, expected.shape[1]):
             tiles[tile, :, period] += tiles[tile, :, period - 1]
 

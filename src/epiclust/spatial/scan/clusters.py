@@ -19,6 +19,8 @@ from epiclust.spatial.scan.search import Search, Zone, Zones
 
 MOST_PLACES = 1_000_000
 MOST_PERIODS = 400
+# Enough to say whether a cluster survives at the 5% level, which is all that these maps are for.
+MOST_OVERDISPERSED_MAPS = 499
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class ScanResult:
 
 @dataclass(frozen=True)
 class Shard:
-    """The highest ratio on each of the numbered maps, without and with extra variation."""
+    """The highest ratio on each of the numbered maps, and on the first few again with extra variation, if evident."""
 
     numbers: Ints
     maxima: Floats
@@ -93,14 +95,13 @@ class Scan:
         return self.combine([self.simulate(range(simulations), seed)])
 
     def simulate(self, numbers: range, seed: int) -> Shard:
-        if not numbers:
-            return Shard(np.empty(0, dtype=np.int64), np.empty(0), np.empty(0))
         maps = NullMaps(self._counts, seed)
-        maxima = overdispersed = self._zones.maxima(maps.even, numbers, maps.expected)
-        if self._dispersion.is_evident:
-            uneven = partial(maps.uneven, dispersion=self._dispersion)
-            overdispersed = self._zones.maxima(uneven, numbers, maps.expected)
-        return Shard(np.array(numbers), maxima, overdispersed)
+        again = [number for number in numbers if self._dispersion.is_evident and number < MOST_OVERDISPERSED_MAPS]
+        return Shard(
+            np.array(numbers, dtype=np.int64),
+            self._zones.maxima(maps.even, numbers, maps.expected),
+            self._zones.maxima(partial(maps.uneven, dispersion=self._dispersion), again, maps.expected),
+        )
 
     def combine(self, shards: Sequence[Shard]) -> ScanResult:
         """From shards, in any order, that between them hold each simulation from 0 once."""
@@ -117,7 +118,7 @@ class Scan:
         return ScanResult(clusters, self._dispersion, len(numbers), self._counts.cases_left_out)
 
     def _separate_zones(self, floor: float) -> list[Zone]:
-        """Each is the most likely zone with no place of an earlier one. A block is searched again only when it leads."""
+        """Each is the most likely zone with no place of an earlier one. A block is searched again when it leads."""
         taken = np.zeros(len(self._xy), dtype=bool)
         leaders = spread(lambda block: self._zones.best_in(block, taken), range(self._zones.blocks))
         queue = sorted((-zone.ratio, block) for block, zone in enumerate(leaders))
@@ -138,6 +139,7 @@ class Scan:
         with np.errstate(divide="ignore"):
             relative_risk = observed / expected * (total - expected) / max(total - observed, np.float64(0))
         p = monte_carlo_p(zone.ratio, null.maxima)
+        overdispersed = monte_carlo_p(zone.ratio, null.overdispersed_maxima) if self._dispersion.is_evident else p
         return Cluster(
             rank=rank,
             places=np.flatnonzero(np.isin(self._location, zone.places) & self._has_people),
@@ -150,7 +152,7 @@ class Scan:
             relative_risk=float(relative_risk),
             log_likelihood_ratio=zone.ratio,
             p=p,
-            p_overdispersed=max(p, monte_carlo_p(zone.ratio, null.overdispersed_maxima)),
+            p_overdispersed=max(p, overdispersed),
         )
 
 

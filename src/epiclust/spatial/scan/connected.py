@@ -1,6 +1,6 @@
 """Zones of any shape, grown from neighbour to neighbour."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +57,7 @@ class Connected:
     def best_in(self, block: int, taken: np.ndarray) -> Zone:
         return self._best(self._counts.observed, self._counts.expected, self._seeds[block], taken)
 
-    def maxima(self, draw: Callable[[int], Floats], numbers: range, expected: Floats) -> Floats:
+    def maxima(self, draw: Callable[[int], Floats], numbers: Sequence[int], expected: Floats) -> Floats:
         seeds = np.arange(len(expected))
         taken = np.zeros(len(expected), dtype=bool)
 

@@ -10,6 +10,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.errors import InputError
 
 Model = Literal["poisson", "bernoulli"]
+MOST_TESTED = 10**9  # the limit of NumPy's hypergeometric draws
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class Counts:
         at_risk = np.where(known, at_risk, 0).reshape(shape)
         cases = np.where(known, cases, 0).reshape(shape)
         pooled = (0,) if adjust_for_time else (0, 1)
-        cases *= at_risk.any(axis=pooled, keepdims=True)
+        # An estimated population can be 0 in a stratum that has a case. A number of people tested cannot.
+        cases *= at_risk.any(axis=pooled, keepdims=True) if model == "poisson" else at_risk > 0
         has_rate = cases.any(axis=pooled, keepdims=True)
         cases *= (at_risk * has_rate).any(axis=2, keepdims=True)
         return cls(cases, at_risk, model, adjust_for_time, round(float(given - cases.sum()), 6))
@@ -103,5 +105,7 @@ def _check(cases: Floats, at_risk: Floats, model: Model) -> None:
         raise InputError("A count of cases or people is negative or infinite. Declare such codes as missing.")
     if model == "bernoulli" and ((cases > at_risk) & (at_risk > 0)).any():
         raise InputError("A place has more cases than people tested. Count the cases among those tested.")
+    if model == "bernoulli" and np.nansum(at_risk) >= MOST_TESTED:
+        raise InputError(f"The Bernoulli model takes fewer than {MOST_TESTED:,} people. Use the Poisson model.")
     if model == "bernoulli" and (np.abs(at_risk - np.rint(at_risk)) > 1e-6).any():
         raise InputError("The Bernoulli model needs whole numbers of people. Round them, or use the Poisson model.")

@@ -29,7 +29,8 @@ class NullMaps:
         # A row for each pool of cells that share out a fixed total.
         pools = cases.shape[2] * (counts.periods if counts.adjust_for_time else 1)
         self._weights = np.ascontiguousarray(weights.reshape(-1, pools).T)
-        self._totals = np.diff(np.rint(cases.reshape(-1, pools).sum(axis=0).cumsum()), prepend=0).astype(np.int64)
+        running = cases.reshape(-1, pools).sum(axis=0).cumsum().round(6)
+        self._totals = np.diff(np.floor(running + 0.5), prepend=0).astype(np.int64)
         self._shares = _row_shares(self._weights)
         self.expected = self._as_map(self._shares * self._totals[:, None])
         self._has_few_cases = self._totals.sum() <= _MOST_CASES_PER_CELL * self._weights.size

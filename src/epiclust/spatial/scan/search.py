@@ -1,6 +1,6 @@
 """What a scan looks for, and what each shape of zone must offer it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -70,5 +70,5 @@ class Zones(Protocol):
     def best_in(self, block: int, taken: np.ndarray) -> Zone:
         """The most likely zone that has no place marked in `taken`. Its ratio is 0 if there is none."""
 
-    def maxima(self, draw: Callable[[int], Floats], numbers: range, expected: Floats) -> Floats:
+    def maxima(self, draw: Callable[[int], Floats], numbers: Sequence[int], expected: Floats) -> Floats:
         """The highest ratio on each of the numbered maps. They and `expected` are places × periods."""
