@@ -1,6 +1,6 @@
 """False positives and power at the 5% level, for the scan, the focused test and the count regression.
 
-python benchmarks/scan_calibration.py [--maps 400] [--only scan|focused|regression]
+python benchmarks/scan_calibration.py [--maps 1000] [--only scan|focused|regression]
 """
 
 import argparse
@@ -103,7 +103,7 @@ def regression_rows(maps: int) -> Iterator[Row]:
 if __name__ == "__main__":
     parts = {"scan": scan_rows, "focused": focused_rows, "regression": regression_rows}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--maps", type=int, default=400)
+    parser.add_argument("--maps", type=int, default=1000)
     parser.add_argument("--only", choices=parts)
     arguments = parser.parse_args()
     with use_threads(1):

@@ -154,11 +154,10 @@ def raise_over_space(tiles: np.ndarray, chains: Chains, baseline: Baseline, tota
     """Raise `best` (tiles × WIDTH) to each map's highest ratio. `tiles` is tiles × places × 1 × WIDTH."""
     zones = _baseline_along(chains, baseline, totals)
     ceiling = max(best.max(), _LEAST_CEILING)
-    steps = len(chains.places)
-    bounds = np.empty((steps, 2), tiles.dtype)
-    for step in range(steps):
-        bounds[step, 0] = reach(zones.expected[step, 1], zones.tested[step, 1], totals, ceiling)
-        bounds[step, 1] = totals.sign * zones.expected[step, 1] - _rounding(tiles, totals)
+    bounds = np.empty((len(chains.places), 2), tiles.dtype)
+    for zone in range(len(bounds)):
+        bounds[zone, 0] = reach(zones.expected[zone, 1], zones.tested[zone, 1], totals, ceiling)
+        bounds[zone, 1] = totals.sign * zones.expected[zone, 1] - _rounding(tiles, totals)
     roots = aligned(np.zeros(2 * WIDTH, tiles.dtype))
     counts = aligned(np.zeros(2 * WIDTH, tiles.dtype))
     places = chains.places

@@ -135,7 +135,7 @@ def _scatter(stays: Floats, aliases: Ints, totals: Ints, stream: np.ndarray) -> 
             # Counted, because a branch here would be mispredicted all the time.
             cases[pool, cell] += 1
             moved[cell] += position - cell >= stays[pool, cell]
-        for cell in range(len(moved)):
-            cases[pool, cell] -= moved[cell]
-            cases[pool, aliases[pool, cell]] += moved[cell]
+        for source in range(len(moved)):
+            cases[pool, source] -= moved[source]
+            cases[pool, aliases[pool, source]] += moved[source]
     return cases
