@@ -4,7 +4,8 @@ datasets:
     title: Blood lead and the age of housing in an invented city
     description: >-
       2,605 areas with the 16 dimensions of Oyana (2010). Four kinds of neighbourhood were planted,
-      and 12 areas by the lake with more lead than their housing suggests.
+      and 12 areas by the lake with more lead than their housing suggests. Severe cases are three times as common
+      within 1.5 km of one point.
     synthetic: true
     rows: places
     id: area
@@ -36,6 +37,8 @@ datasets:
       in_1997: {events: elevated_1997, population: tested_1997, label: Elevated blood lead, year: 1997}
       in_2000: {events: elevated_2000, population: tested_2000, label: Elevated blood lead, year: 2000}
       in_2003: {events: elevated_2003, population: tested_2003, label: Elevated blood lead, year: 2003}
+      severe: {events: severe, population: children, per: 1000, label: Severe lead poisoning}
+    scan: {connected: false}
     buffer: 500
     analyses:
       main: {method: fes_kmeans, k: 4, via_som: true}

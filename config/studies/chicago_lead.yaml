@@ -30,6 +30,7 @@ datasets:
         address: https://github.com/InsideClimateNews/2025-08-chicago-lead-service-lines
         terms: No licence is stated.
     id: GEOID
+    name: Name
     tables:
       - path: chicago/Chicago Health Atlas Data Download - Community areas.csv
         get_from: https://chicagohealthatlas.org/download (lead poisoning rates by community area, with standard errors)

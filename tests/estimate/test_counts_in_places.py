@@ -13,10 +13,11 @@ from support import ROOT
 
 from epiclust.errors import InputError
 from epiclust.estimate.count_regression import adjusted_expected, regress_counts
-from epiclust.estimate.populations import first_age, interpolate_populations, person_years, us_2000_standard
+from epiclust.estimate.populations import first_age, person_years, us_2000_standard
 from epiclust.estimate.ranking import rank_places
-from epiclust.estimate.standardised import direct_rates, exact_ratios, expected_counts
+from epiclust.estimate.standardised import direct_rates, exact_ratios
 from epiclust.spatial.neighbours import neighbour_pairs
+from epiclust.spatial.scan.counts import Counts
 
 R = {
     name: np.array(values, dtype=float)
@@ -35,7 +36,7 @@ def test_direct_rates_are_epitools():
 
 
 def test_expected_counts_and_ratios_are_epitools():
-    expected = expected_counts(R["events"][:, None], R["population"][:, None])
+    expected = Counts.of(R["events"][:, None], R["population"][:, None]).expected[:, 0]
     assert expected == pytest.approx(R["expected"], rel=1e-10)
     ratios = exact_ratios(R["events"].sum(axis=1), expected)
     # R finds these limits by a search with a loose tolerance.
@@ -53,8 +54,8 @@ def test_no_events_and_no_people():
 
 def test_populations_run_straight_between_the_censuses_that_a_place_has():
     censuses = np.array([[200, 100, 400], [np.nan, 100, 500], [np.nan] * 3])
-    found = interpolate_populations([2000, 1990, 2010], censuses, [1985, 1995, 2005, 2020])
-    np.testing.assert_allclose(found, [[100, 150, 300, 400], [100, 200, 400, 500], [np.nan] * 4])
+    found = person_years([2000, 1990, 2010], censuses, [1985, 1995, 2005, 2020])
+    np.testing.assert_allclose(found, [[100, 150, 300, 400], [100, 200, 400, 500], [np.nan] * 4], rtol=0.003)
     lived = person_years([2000, 1990, 2010], censuses[:1], [1985, 1995, 2020])
     assert lived[0] * 365.25 == pytest.approx([100 * 365, 150 * 365, 400 * 366], rel=2e-4)
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from epiclust.errors import InputError
 from epiclust.estimate.association import ecological_association
-from epiclust.estimate.rates import smooth_rates
+from epiclust.prepare.smoothing import fit_prior, smooth_rates
 from epiclust.spatial.autocorrelation import moran
 from epiclust.spatial.nearness import compare_nearness, spatial_patterns, surrogate_maps
 from epiclust.spatial.neighbours import neighbour_pairs
@@ -57,8 +57,11 @@ def test_smoothing_equals_esda_but_never_overshoots():
     from esda.smoothing import Empirical_Bayes
 
     events, people = np.array([1.0, 40, 3, 0]), np.array([10.0, 100, 200, 5])
-    assert smooth_rates(events, people) == pytest.approx(Empirical_Bayes(events, people).r.ravel())
-    assert smooth_rates(np.array([5.0, 6]), np.array([50.0, 50])) == pytest.approx([0.11, 0.11])
+    assert smooth_rates(events, people, fit_prior(events, people)) == pytest.approx(
+        Empirical_Bayes(events, people).r.ravel()
+    )
+    events, people = np.array([5.0, 6]), np.array([50.0, 50])
+    assert smooth_rates(events, people, fit_prior(events, people)) == pytest.approx([0.11, 0.11])
 
 
 def test_association_of_unrelated_smooth_fields():

@@ -78,11 +78,80 @@ rule nearness:
         RUN
 
 
+rule rates:
+    """Count each rate's events and people by place, and rank the places."""
+    input:
+        tables=made_by("ingest"),
+        located=made_by("locate"),
+    output:
+        directory("intermediate/{dataset}/rates/{job}"),
+    log:
+        "logs/{dataset}/rates/{job}.log",
+    priority: FIRST
+    threads: 1
+    resources:
+        mem_mb=scaled(2000, 16),
+        runtime=scaled(10, 0.02),
+        local_jobs=1,
+    params:
+        order=stage_order,
+    message:
+        "{params.order.message}"
+    shell:
+        RUN
+
+
+rule scan_shard:
+    """Search one share of the scans' random maps."""
+    input:
+        tallies=made_by("rates"),
+        located=made_by("locate"),
+    output:
+        directory("intermediate/{dataset}/scan_shard/{job}"),
+    log:
+        "logs/{dataset}/scan_shard/{job}.log",
+    threads: SEVERAL
+    resources:
+        mem_mb=scaled(2000, 8),
+        runtime=scaled(30, 0.2),
+        local_jobs=1,
+    params:
+        order=stage_order,
+    message:
+        "{params.order.message}"
+    shell:
+        RUN
+
+
+rule scan:
+    """Find the disease clusters, and test for risk near sources."""
+    input:
+        tallies=made_by("rates"),
+        located=made_by("locate"),
+        shards=made_by("scan_shard"),
+    output:
+        directory("intermediate/{dataset}/scan/{job}"),
+    log:
+        "logs/{dataset}/scan/{job}.log",
+    threads: SEVERAL
+    resources:
+        mem_mb=scaled(2000, 8),
+        runtime=scaled(30, 0.2),
+        local_jobs=1,
+    params:
+        order=stage_order,
+    message:
+        "{params.order.message}"
+    shell:
+        RUN
+
+
 rule autocorrelation:
     """Measure Moran's I."""
     input:
         cleaned=made_by("clean"),
         description=made_by("describe"),
+        tallies=made_by("rates"),
         located=made_by("locate"),
     output:
         directory("intermediate/{dataset}/autocorrelation/{job}"),
@@ -135,6 +204,7 @@ rule disclose:
         description=made_by("describe"),
         estimates=made_by("estimate"),
         compared=made_by("compare"),
+        scans=made_by("scan"),
         located=made_by("locate"),
     output:
         directory("intermediate/{dataset}/disclose/{job}"),

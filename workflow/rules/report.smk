@@ -56,6 +56,33 @@ rule draw_data:
         RUN
 
 
+rule draw_disease:
+    """Show where disease is high, and list the places to go to first."""
+    input:
+        tallies=made_by("rates"),
+        scans=made_by("scan"),
+        autocorrelation=made_by("autocorrelation"),
+        located=made_by("locate"),
+    output:
+        directory("intermediate/{dataset}/draw_disease/{job}"),
+    log:
+        "logs/{dataset}/draw_disease/{job}.log",
+    priority: FIRST
+    group:
+        "present"
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 8),
+        runtime=scaled(10, 0.02),
+        local_jobs=1,
+    params:
+        order=stage_order,
+    message:
+        "{params.order.message}"
+    shell:
+        RUN
+
+
 rule draw_comparison:
     """Set a dataset's analyses side by side."""
     input:
@@ -122,6 +149,9 @@ rule report:
         estimates=made_by("estimate"),
         compared=made_by("compare"),
         nearness=made_by("nearness"),
+        names=made_by("rates"),
+        scans=made_by("scan"),
+        disease_figures=made_by("draw_disease"),
         figures=made_by("draw"),
         data_figures=made_by("draw_data"),
         comparisons=made_by("draw_comparison"),

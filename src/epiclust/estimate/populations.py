@@ -17,16 +17,12 @@ _US_2000_MILLION = (
 )
 
 
-def interpolate_populations(census_years: Floats, populations: Floats, years: Floats) -> Floats:
-    """From places × censuses (× strata) to places × `years` (× strata), along straight lines.
-
-    Before the first census and after the last, the population stays level. NaN is a census that a cell lacks.
-    """
-    return _from_censuses(census_years, populations, lambda known, values: np.interp(years, known, values))
-
-
 def person_years(census_years: Ints, populations: Floats, years: Ints) -> Floats:
-    """As `interpolate_populations`, but the time lived in each calendar year, day by day, from counts on 1 July."""
+    """From places × censuses (× strata) to the time lived in each of the `years`, day by day.
+
+    Counts are of 1 July. The population runs straight between them, and stays level before the first and after the
+    last. NaN is a census that a cell lacks.
+    """
 
     def day(years: np.ndarray, month: int) -> Ints:
         months = (np.asarray(years, dtype=np.int64) - 1970) * 12 + month - 1

@@ -94,18 +94,3 @@ def rates_by_group(rate: RateCounts, index: Ints, keys: list[str], reference: in
         "clustered_on": not tested,
     }
     return pd.concat([pd.DataFrame(about), table], axis=1)
-
-
-def smooth_rates(events: Floats, population: Floats) -> Floats:
-    """Marshall's empirical Bayes rates: the fewer its people, the nearer an area moves to the overall rate.
-
-    esda's version lets the variance between areas go negative, which moves rates past the overall one.
-    """
-    smoothed, known = np.full(len(events), np.nan), usable_counts(events, population)
-    if known.any():
-        people = population[known]
-        rates, overall = events[known] / people, events[known].sum() / people.sum()
-        between = np.average((rates - overall) ** 2, weights=people) - overall / people.mean()
-        trust = between / (between + overall / people) if between > 0 else 0
-        smoothed[known] = overall + trust * (rates - overall)
-    return smoothed

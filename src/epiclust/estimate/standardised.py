@@ -7,7 +7,6 @@ from scipy.special import gammaincinv
 
 from epiclust.arrays import Floats
 from epiclust.errors import InputError
-from epiclust.spatial.scan.counts import Counts
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,6 @@ class DirectRates:
     rate: Floats
     low: Floats
     high: Floats
-
-
-def expected_counts(events: Floats, population: Floats, *, adjust_for_time: bool = False) -> Floats:
-    """What each place would have at the rates of all places together. The arguments are those of `Counts.of`."""
-    return Counts.of(events, population, adjust_for_time=adjust_for_time).expected.sum(axis=1)
 
 
 def exact_ratios(observed: Floats, expected: Floats) -> Ratios:

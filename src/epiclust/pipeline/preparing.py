@@ -14,7 +14,7 @@ from epiclust.pipeline.jobs import Job, several
 from epiclust.pipeline.places import layer_choice, placing
 from epiclust.pipeline.tables import ingest_job, steps_of, table_jobs
 from epiclust.settings.analyses import Analysis
-from epiclust.settings.dataset import Dataset
+from epiclust.settings.dataset import Association, Dataset
 from epiclust.settings.variables import Filter
 
 
@@ -39,10 +39,24 @@ class Preparing:
             finder, name, dataset, list(reach(self.features, self.variables)), self.variables
         )
         self.tables = several("tables", self.table_jobs)
+        self.associations = self._associations(of_rates=False)
+        self.regressions = self._associations(of_rates=True)
+
+    def _associations(self, of_rates: bool) -> list[Association]:
+        """An outcome is a rate if it names one, and is not also a declared variable or a feature."""
+        dataset = self.dataset
+        rates = [
+            name for name, rate in dataset.rates.items() if not find(name, [*dataset.variables, *dataset.features])
+        ]
+        found = []
+        for asked in dataset.associations:
+            if outcomes := [name for name in asked.outcomes if (name in rates) == of_rates]:
+                found.append(asked.model_copy(update={"outcomes": outcomes}))
+        return found
 
     def _denominators(self, count: str) -> list[str]:
         """What a rate or a formula divides this count by, unless that is computed from the count."""
-        found = {rate.population for rate in self.dataset.rates.values() if find(rate.events, [count])}
+        found = {rate.population for rate in self.dataset.plain_rates.values() if find(rate.events, [count])}
         for variable in self.dataset.variables.values():
             found |= divisors_of(count, variable.formula) if variable.formula else set()
         return sorted(name for name in found if count not in reach([name], self.variables))

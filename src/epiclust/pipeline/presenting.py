@@ -1,6 +1,7 @@
 """The jobs that turn a dataset's numbers into tables, figures, maps and its report."""
 
 from epiclust import __version__
+from epiclust.parameters.disease import DrawDiseaseParameters
 from epiclust.parameters.presenting import (
     Audience,
     DrawComparisonParameters,
@@ -29,7 +30,7 @@ class Presenting:
 
     def _naming(self, analyses: list[str]) -> Naming:
         given = {name: dict(sorted(self.dataset.analyses[name].names.items())) for name in analyses}
-        return Naming(primary=self.numbers.analyses[0], given=given, colours=self.dataset.colours)
+        return Naming(primary=next(iter(self.numbers.analyses), ""), given=given, colours=self.dataset.colours)
 
     def _exhibits(self, audience: Audience) -> dict[str, Job]:
         """A job that makes what is passed on is given the release, and nothing that has rows."""
@@ -55,13 +56,19 @@ class Presenting:
             look=look,
             remarks={name: Remark(**one.only("label", "domain", "reason")) for name, one in dataset.variables.items()},
             correlation_threshold=dataset.correlation_threshold,
-            notes=[association.note for association in dataset.associations],
+            notes=[association.note for association in self.preparing.associations],
             layers=self.layers if moran else {},
         )
         add("draw_data", "data", data, [], autocorrelation=moran, located=moran and located)
         if numbers.compare:
             both = DrawComparisonParameters(analyses=numbers.analyses, look=look, naming=self._naming(numbers.analyses))
             add("draw_comparison", "analyses", both, numbers.analyses, compared=numbers.compare)
+        if numbers.disease.has_events and audience != "shared":
+            notes = [asked.note for asked in self.preparing.regressions]
+            drawing = DrawDiseaseParameters(look=look, layers=self.layers, notes=notes)
+            counted = {"tallies": numbers.disease.rates, "scans": numbers.disease.scan}
+            inputs = {**counted, "autocorrelation": moran, "located": located}
+            jobs[f"{audience}/draw_disease/rates"] = Job(self.preparing.name, "draw_disease", "rates", drawing, inputs)
         return jobs
 
     def report(self) -> Job:
@@ -73,6 +80,8 @@ class Presenting:
             "located": preparing.locate,
             "compared": numbers.compare,
             "release": numbers.disclose,
+            "scans": numbers.disease.scan,
+            "named": numbers.disease.rates if dataset.name else None,
             **numbers.partitions,
             **several("estimates", numbers.estimates),
             **several("exhibits", exhibits),

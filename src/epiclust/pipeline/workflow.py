@@ -42,7 +42,9 @@ class Plan:
         self.simulations = {
             f"simulation/{name}": simulation_job(name, study, settings.seed) for name, study in studies.items()
         }
-        self.comparisons = {f"comparison/{name}": comparison_job(one.preparing) for name, one in self.datasets.items()}
+        self.comparisons = {
+            f"comparison/{name}": comparison_job(one.preparing) for name, one in self.datasets.items() if one.analyses
+        }
         self.finals = self.reports | self.assigned | self.simulations | self.comparisons
         self.jobs = {output: job for final in self.finals.values() for output, job in final.lineage.items()}
         self.downloads = {

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
+from epiclust.artifacts.disease import Alarm
 from epiclust.artifacts.exhibits import Exhibits, MethodNote, Paragraph, Picture, Tabular
 from epiclust.artifacts.presented import Presented
 from epiclust.parameters.presenting import Audience, Look, ReportParameters
 from epiclust.report.naming import legend_of
 from epiclust.report.page import images_of, write_page
-from epiclust.report.sections import preparation, verdict
+from epiclust.report.sections import alarms, preparation, verdict
 from epiclust.report.sheet import AFTERWARDS, Sheet
 from epiclust.report.wording import HIDDEN, interval
 
@@ -66,6 +67,7 @@ class Report:
     parameters: ReportParameters
     audience: Audience
     numbers: Presented
+    alarms: list[Alarm]
     of_analyses: Mapping[str, list[Exhibits]]
     of_dataset: list[Exhibits]
     atlas: "Atlas | None"
@@ -77,12 +79,15 @@ class Report:
         folder = results / "confidential" if self.audience == "confidential" else results
         opening = Sheet(results, Look(audience=self.audience, synthetic=parameters.synthetic))
         preparation.add(opening, overview, self.numbers.findings, parameters)
-        leading, *others = (self.of_analyses[name] for name in parameters.analyses)
+        alarms.add_methods(opening, self.alarms)
+        leading, *others = [self.of_analyses[name] for name in parameters.analyses] or [[]]
         parts = [opening.exhibits, *leading, *self.of_dataset, *(part for listed in others for part in listed)]
         for part in parts:
             for name in ("figures", "tables", "confidential"):
                 if part.folder != results and (part.folder / name).is_dir():
                     shutil.copytree(part.folder / name, results / name, dirs_exist_ok=True)
+            for listed in part.folder.glob("places.*") if part.folder != results else ():
+                shutil.copy(listed, results)
         notes = [note for part in parts for note in part.methods]
         used = f"The analysis used epiclust {parameters.versions['epiclust']}, with the seed {parameters.seed}."
         chapters = [self._chapter(name) for name in parameters.analyses]
@@ -98,6 +103,8 @@ class Report:
             flow=overview.flow,
             notes=preparation.notes(overview),
             findings=[sentence for part in (opening.exhibits, *leading) for sentence in part.findings],
+            alarms=alarms.headlines(self.alarms, opening.is_shared),
+            disease=[item for part in self.of_dataset for item in part.items if item.section == "disease"],
             analyses=chapters,
             data=[item for part in self.of_dataset for item in part.items if item.section == "data"],
             closing=_sections(self.of_dataset, _CLOSING),
@@ -148,6 +155,8 @@ class Report:
         if self.audience != "shared":
             summary["rows_with_suppressed_values"] = overview.suppressed
         summary["analyses"] = {chapter.name: self._summary_of(chapter) for chapter in chapters}
+        if self.alarms:
+            summary["disease_clusters"] = alarms.summary_of(self.alarms, self.audience == "shared")
         if agreement:
             summary["agreement"] = dict(zip(agreement.pairs["analyses"], agreement.pairs["ari"].round(4), strict=True))
             summary["k_of_most_agreement"] = agreement.best_k

@@ -11,6 +11,8 @@ Files = dict[str, pd.DataFrame]
 # Open water in the South Atlantic, so that the city cannot be mistaken for a real one.
 _CRS, _ORIGIN = "EPSG:32728", np.array([400_000.0, 6_000_000.0])
 _AREAS, _PEOPLE = 2605, 4910
+_SMELTER = (5.0, 12.0)
+_SMELTER_REACH = 1.5
 _PERIODS = ["pre1935", "1935", "1940", "1950", "1960", "1970", "1980", "1990", "1995"]
 _PERIOD_YEARS = np.array([1920, 1937, 1945, 1955, 1965, 1975, 1985, 1992, 1997])
 # For each kind of neighbourhood: its centres in km, when it was built, its children, and its lead in 1997.
@@ -81,6 +83,9 @@ def blood_lead(rng: np.random.Generator) -> Files:
     for year, decline in ((1997, 1.0), (2000, 0.65), (2003, 0.4)):
         tests[f"tested_{year}"] = rng.integers(150, 260, _AREAS)
         tests[f"elevated_{year}"] = rng.binomial(tests[f"tested_{year}"], risk * decline / 100)
+    # Severe cases are equally likely everywhere but round an old smelter: the planted disease cluster.
+    tests["planted_excess"] = (np.hypot(*(sites - _SMELTER).T) < _SMELTER_REACH).astype(int)
+    tests["severe"] = rng.binomial(table["children"], np.where(tests["planted_excess"], 0.03, 0.01))
     layers = {
         "areas.gpkg": _layer(cells, area=ids),
         "lake.gpkg": _layer([lake]),

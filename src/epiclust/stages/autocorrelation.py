@@ -1,22 +1,30 @@
 """Moran's I of the smoothed rates, the outcomes and the features."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
+
+import pandas as pd
 
 from epiclust.arrays import Floats
 from epiclust.artifacts.cleaned import Cleaned
+from epiclust.artifacts.disease import Tallies
 from epiclust.artifacts.estimated import Description
 from epiclust.artifacts.located import Located
 from epiclust.artifacts.spatial import Autocorrelation, Field
 from epiclust.errors import InputError
-from epiclust.estimate.rates import smooth_rates
 from epiclust.parameters.estimating import AutocorrelationParameters
 from epiclust.spatial.autocorrelation import FEWEST_PLACES, MOST_PLACES, moran
 from epiclust.spatial.neighbours import neighbour_pairs
 
 
 def run(
-    parameters: AutocorrelationParameters, *, cleaned: Cleaned, description: Description, located: Located
+    parameters: AutocorrelationParameters,
+    *,
+    cleaned: Cleaned,
+    description: Description,
+    located: Located,
+    tallies: Tallies | None = None,
 ) -> Autocorrelation:
     study, placed = description.study, located.places.placed[description.rows]
     rows = description.rows[placed]
@@ -30,10 +38,11 @@ def run(
             found = moran(values, pairs, parameters.seed)
         return Field(name=name, role=role, label=label, values=values, moran=found)
 
-    fields = [
-        field(rate.name, "rate", rate.title, rate.per * smooth_rates(*rate.counts[0][:, placed]))
-        for rate in study.rates
-    ]
+    fields = []
+    for tally in tallies.tallies if tallies else ():
+        if tallies and tally.places is not None:
+            smoothed = pd.Series(tally.places["smoothed_rate"].to_numpy(), tallies.rows).reindex(rows).to_numpy()
+            fields.append(replace(field(tally.name, "rate", tally.title, smoothed), series=tally.label, per=tally.per))
     for name in dict.fromkeys([*study.roles.outcomes, *study.features]):
         variable, values = study.described[name]
         if variable.kind != "category" and not variable.is_location:

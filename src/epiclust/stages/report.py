@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from epiclust.artifacts.cleaned import Cleaned
+from epiclust.artifacts.disease import Alarm, Scans, Tallies
 from epiclust.artifacts.estimated import Compared, Description, Estimates
 from epiclust.artifacts.exhibits import Exhibits
 from epiclust.artifacts.fitted import Partition
@@ -36,9 +37,11 @@ def run(
     tables: Mapping[str, Table],
     cleaned: Cleaned,
     description: Description,
-    partitions: Mapping[str, Partition],
-    estimates: Mapping[str, Estimates],
     exhibits: Mapping[str, Exhibits],
+    partitions: Mapping[str, Partition] | None = None,
+    estimates: Mapping[str, Estimates] | None = None,
+    scans: Scans | None = None,
+    named: Tallies | None = None,
     release: Release | None = None,
     compared: Compared | None = None,
     located: "Located | None" = None,
@@ -46,6 +49,8 @@ def run(
 ) -> None:
     """`exhibits` are by `<audience>/<stage>/<label>`."""
     names = parameters.analyses
+    partitions = partitions or {}
+    estimates = estimates or {}
     files = RowFiles(output, cleaned, {name: partitions[name] for name in names})
     files.write_clusters(compared)
     outliers = files.write_outliers({name: estimates[name].rows.reasons for name in names})
@@ -54,7 +59,7 @@ def run(
     for name in names:
         write_model(output / "models" / f"{name}.npz", partitions[name].model)
 
-    def report(audience: Audience, numbers: Presented, atlas: "Atlas | None") -> Report:
+    def report(audience: Audience, numbers: Presented, alarms: list[Alarm], atlas: "Atlas | None") -> Report:
         def made(*keys: str) -> list[Exhibits]:
             return [exhibits[f"{audience}/{key}"] for key in keys if f"{audience}/{key}" in exhibits]
 
@@ -62,25 +67,33 @@ def run(
             parameters=parameters,
             audience=audience,
             numbers=numbers,
+            alarms=alarms,
             of_analyses={name: made(f"draw/{name}", f"map/{name}") for name in names},
-            of_dataset=made("draw_data/data", "draw_comparison/analyses"),
+            of_dataset=made("draw_disease/rates", "draw_data/data", "draw_comparison/analyses"),
             atlas=atlas,
             id_name=cleaned.id_name,
             checksums=_checksums(tables.values()),
         )
 
     rows = squares = None
-    if located:
+    if located and names:
         from epiclust.report.interactive_map import atlas_of_rows, atlas_of_squares
 
         files.write_shapes(located.places)
+        captions = f"{cleaned.id_name} " + files.ids
+        if named:
+            place_names = pd.Series(named.names, named.rows).reindex(captions.index)
+            captions = (place_names + " (" + captions + ")").fillna(captions)
+            if "name" not in outliers.columns.str.casefold():
+                outliers = outliers.assign(name=place_names.to_numpy()[outliers.index.to_numpy(int)])
         if parameters.rows == "places":
             files.write_visits(located.places, outliers)
-        titles = (f"{cleaned.id_name} " + files.ids).to_numpy()[cleaned.rows]
+        titles = captions.to_numpy()[cleaned.rows]
         painted = {name: estimates[name].rows.painted for name in names}
         rows = atlas_of_rows(located.places.take(cleaned.rows), titles, painted, description.study.described)
         squares = atlas_of_squares(release.grid) if release and release.grid else None
-    exact = report("confidential" if release else "all", presented(None, description, estimates, compared), rows)
+    numbers = presented(None, description, estimates, compared)
+    exact = report("confidential" if release else "all", numbers, scans.alarms if scans else [], rows)
     for name, tested in (nearness or {}).items():
         # Tabulated here, so that the maps need not wait for the test.
         sheet = Sheet(output, Look(audience=exact.audience, synthetic=parameters.synthetic), name)
@@ -88,7 +101,7 @@ def run(
         exact.of_analyses[name].append(sheet.exhibits)
     exact.write(output)
     if release:
-        report("shared", presented(release, None), squares).write(output)
+        report("shared", presented(release, None), release.alarms, squares).write(output)
     write_flow((release or description).overview.flow, output / "flow.csv")
 
 

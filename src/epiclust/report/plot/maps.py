@@ -20,15 +20,23 @@ from epiclust.spatial.outlines import LAYER_STYLES, crowded_window, in_view, str
 
 _PIXELS = 1500
 _MARKERS = "^dv*P"
+_MARKS = ".x"
+# The width of an enlarged part, as a share of the whole.
+_LEAST_DETAIL = 0.04
+_MOST_DETAIL = 0.4
 _MOST_VECTOR_SHAPES = 5000
 _MOST_POINTS = 60_000
+_MOST_LARGE_POINTS = 200
 _MOST_RINGS = 2000
 NO_DATA: dict[str, Any] = {"facecolor": "#f4f4f4", "edgecolor": "#b9b9b9", "hatch": "/////", "linewidth": 0.3}
 
 
 @dataclass
 class Panel:
-    """`classes` picks each shape's colour; a shape of class −1 is drawn as having no data."""
+    """`classes` picks each shape's colour; a shape of class −1 is drawn as having no data.
+
+    `zones` are outlined and labelled, and `marks` are dotted and named in the legend. Each is a mask of the shapes.
+    """
 
     title: str
     classes: Ints
@@ -36,6 +44,9 @@ class Panel:
     ringed: np.ndarray | None = None
     faded: bool = False
     key: Sequence[str] = field(default_factory=list)
+    key_title: str | None = None
+    zones: Mapping[str, np.ndarray] = field(default_factory=dict)
+    marks: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 class MapMaker:
@@ -69,11 +80,9 @@ class MapMaker:
     ) -> Figure:
         width, height = self.view[2:] - self.view[:2]
         views = [self.view] * len(panels)
-        if len(panels) == 1 and self.detail is not None:
-            panels, views = (
-                [panels[0], replace(panels[0], title="The outlined area, enlarged")],
-                [self.view, self.detail],
-            )
+        if len(panels) == 1 and (detail := self._detail_for(panels[0])) is not None:
+            panels = [panels[0], replace(panels[0], title="The framed area, enlarged", key=())]
+            views = [self.view, detail]
         across = min(len(panels), 3 if height > 1.15 * width else 2)
         lines = -(-len(panels) // across)
         keyed = any(panel.key for panel in panels)
@@ -102,6 +111,8 @@ class MapMaker:
                 ]
                 axes.legend(
                     handles=handles,
+                    title=panel.key_title,
+                    title_fontsize=7.5,
                     loc="upper center",
                     bbox_to_anchor=(0.5, 0),
                     ncols=2,
@@ -121,15 +132,57 @@ class MapMaker:
             )
             ring.set_label(ring_label)
             extra.insert(0, ring)
+        for (label, marked), marker in zip(panels[0].marks.items(), _MARKS, strict=False):
+            if marked.any():
+                extra.append(Line2D([], [], marker=marker, linestyle="", color=INK, markersize=4, label=label))
         if titles or extra:
             cluster_legend(figure, titles, colours, extra)
         return figure
+
+    def _detail_for(self, panel: Panel) -> Floats | None:
+        """Round the leading zone if that is small, or else where the places crowd."""
+        if not panel.zones:
+            return self.detail
+        west, south, east, north = window(self.places.geometries()[next(iter(panel.zones.values()))], margin=0.3)
+        whole = self.view[2:] - self.view[:2]
+        scale = max((east - west) / whole[0], (north - south) / whole[1], _LEAST_DETAIL)
+        centre = np.array([west + east, south + north]) / 2
+        half = scale * whole / 2
+        centre = np.clip(centre, self.view[:2] + half, self.view[2:] - half)
+        return np.r_[centre - half, centre + half] if scale < _MOST_DETAIL else self.detail
+
+    def _draw_findings(self, axes: Any, panel: Panel, size: float) -> None:
+        for marked, marker in zip(panel.marks.values(), _MARKS, strict=False):
+            axes.scatter(*self.places.xy[marked].T, s=size, marker=marker, color=INK, linewidths=0.4, zorder=4)
+        for label, rows in panel.zones.items():
+            shapes = self.places.geometries()[rows]
+            if (self.dimensions[rows] == 2).all():
+                # Growing and shrinking closes the slivers between neighbours.
+                grown = shapely.union_all(shapely.buffer(shapely.make_valid(shapes), self.tolerance, quad_segs=2))
+                zone = grown.buffer(-self.tolerance / 2)
+            else:
+                zone = shapely.GeometryCollection(list(shapes)).convex_hull.buffer(15 * self.tolerance)
+            outline = strokes(np.array([zone]), self.tolerance / 4)
+            self._strokes(axes, outline, np.array([True]), zorder=6, fill=False, edgecolor=INK, linewidth=1.5)
+            corners = shapely.get_coordinates(zone)
+            axes.annotate(
+                label,
+                corners[corners[:, 1].argmax()],
+                (0, 3),
+                textcoords="offset points",
+                ha="center",
+                va="bottom",
+                fontweight="bold",
+                zorder=8,
+                bbox={"facecolor": "white", "edgecolor": INK, "linewidth": 0.5, "boxstyle": "round,pad=0.2"},
+            )
 
     def _sample(self, name: str) -> Any:
         layer = self.layers[name]
         style, label = (
             LAYER_STYLES[layer.kind],
-            " " * layer.label.startswith("_") + wrap(layer.label, 40, 1),
+            # matplotlib hides a label that starts with an underscore.
+            (" " if layer.label.startswith("_") else "") + wrap(layer.label, 40, 1),
         )
         dimension = shapely.get_dimensions(self.context[name]).max()
         if dimension == 2 and layer.kind == "water":
@@ -209,13 +262,16 @@ class MapMaker:
             :_MOST_POINTS
         ]
         size = np.clip(14_000 / max(len(rows), 1) / across, 1.5, 22)
+        # Ringed, since a pale class would vanish on white.
+        is_few = bool(panel.key) and len(rows) <= _MOST_LARGE_POINTS
         if len(rows):
             inks = np.array([*panel.colours, NO_DATA["edgecolor"]])[panel.classes[rows]]
             axes.scatter(
                 *self.places.xy[rows].T,
-                s=size,
+                s=3 * size if is_few else size,
                 c=inks,
-                linewidths=0,
+                edgecolors=INK,
+                linewidths=0.4 if is_few else 0,
                 alpha=0.3 if panel.faded else 0.9,
                 zorder=3,
                 rasterized=many,
@@ -242,6 +298,7 @@ class MapMaker:
                 linewidths=0.6,
                 zorder=5,
             )
+        self._draw_findings(axes, panel, float(np.clip(3000 / count, 1, 12)))
         _scale_bar(axes, view)
 
     def _shapes(

@@ -6,6 +6,7 @@ from epiclust.artifacts.estimated import Overview
 from epiclust.estimate.outcomes import CELLS
 from epiclust.methods import Citation
 from epiclust.report.sections.outcomes import adjustment_note
+from epiclust.report.sections.sources import FEWEST_FREEDOM
 from epiclust.report.sheet import Sheet, heading
 from epiclust.report.wording import HIDDEN, estimate_cell, in_words, interval, p_value, sentences, signed
 
@@ -48,6 +49,8 @@ def _finding(exposure: str, tests: pd.DataFrame) -> str:
     counts = {"higher": int((last["low"] > 0).sum()), "lower": int((last["high"] < 0).sum())}
     found = [f"{word} in {count} of {len(last)} outcomes" for word, count in counts.items() if count]
     what = f"goes with values that are {in_words(found)}" if found else "no clear association"
+    if not found and (freedom := last["freedom"].max()) < FEWEST_FREEDOM:
+        what = f"cannot be judged, as the test has next to no power on {freedom:.1f} degrees of freedom"
     return f"{exposure}: {what} ({'after adjustment' if len(tests) > len(last) else 'unadjusted'})."
 
 

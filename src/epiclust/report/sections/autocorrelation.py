@@ -11,11 +11,13 @@ from epiclust.report.sheet import Sheet
 from epiclust.report.wording import only_first, p_value, sentences
 from epiclust.spatial.autocorrelation import FALSE_DISCOVERY_RATE, FEWEST_PLACES, MOST_PLACES
 from epiclust.spatial.geography import Geography
-from epiclust.spatial.shading import SHADES, fifths
+from epiclust.spatial.shading import SHADES, round_classes
 
 BENJAMINI = Citation("Benjamini and Hochberg 1995", "Controlling the false discovery rate. J R Stat Soc B 57:289–300.")
 _MOST_FEATURES_MAPPED = 3
 _MAPS_IN_A_FIGURE = 6
+# As a share of the usual rate. Narrower classes would paint a pattern on rates that hardly differ.
+_LEAST_STEP = 0.15
 _PATTERNS = {
     "high-high": "#b2182b",
     "high-low": "#f4a582",
@@ -33,13 +35,19 @@ def add(sheet: Sheet, found: Autocorrelation, places: Geography, layers: dict[st
         return
     _table(sheet, found)
     maker = MapMaker(places, layers)
+    rates = [field for field in found.fields if field.role == "rate" and not np.isnan(field.values).all()]
     panels = []
-    for field in found.fields:
-        if field.role == "rate" and not np.isnan(field.values).all():
-            classes, ranges = fifths(field.values)
-            panels.append(Panel(field.label, classes, SHADES[: len(ranges)], key=ranges))
+    for field in rates:
+        series = np.concatenate(
+            [other.values for other in rates if (other.series, other.per) == (field.series, field.per)]
+        )
+        classes, ranges = round_classes(field.values, series, _LEAST_STEP * float(np.nanmedian(series)))
+        panels.append(
+            Panel(field.label, classes, SHADES[: len(ranges)], key=ranges, key_title=f"Per {field.per:,.10g}")
+        )
     caption = (
-        "Empirical Bayes rates, in fifths: the fewer people a place has, the nearer it is drawn to the overall rate."
+        "The fewer people a place has, the nearer it is drawn to the overall rate. The classes are equal steps, and "
+        "the same in every year of a rate."
     )
     _maps(sheet, maker, panels, name="map_smoothed_rates", title="Smoothed rates", caption=caption)
     _hot_spots(sheet, found, maker)
