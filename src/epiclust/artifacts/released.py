@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from epiclust.artifacts.disease import Alarm
 from epiclust.artifacts.estimated import Agreement, Findings, Overview, Painted
 
 if TYPE_CHECKING:
@@ -24,3 +25,4 @@ class Release:
     findings: dict[str, Findings]
     agreement: Agreement | None
     grid: Grid | None
+    alarms: list[Alarm]

@@ -9,13 +9,18 @@ from epiclust.spatial.autocorrelation import Moran
 
 @dataclass(frozen=True, kw_only=True)
 class Field:
-    """One variable over the rows that have a place. `moran` is None where it cannot be computed."""
+    """One variable over the rows that have a place. `moran` is None where it cannot be computed.
+
+    A rate is `per` so many people, and shares its `series` with its other years.
+    """
 
     name: str
     role: Literal["rate", "outcome", "feature"]
     label: str
     values: Floats
     moran: Moran | None
+    series: str = ""
+    per: float = 1
 
 
 @dataclass(frozen=True, kw_only=True)

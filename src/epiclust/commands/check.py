@@ -107,7 +107,7 @@ def _variable_problems(rehearsal: Rehearsal, columns: Columns) -> list[str]:
         # Its food groups may be named anywhere, and exist only after cleaning.
         return _failures(trials)
     names = [*rehearsal.features, *rehearsal.described]
-    counts = [name for rate in dataset.rates.values() for name in (rate.events, rate.population)]
+    counts = [name for rate in dataset.plain_rates.values() for name in (rate.events, rate.population)]
     trials += [partial(columns.require, name) for name, entry in dataset.variables.items() if not entry.formula]
     trials += [partial(columns.coded, name) for name in names]
     trials += [partial(columns.numbers, name) for name in counts]

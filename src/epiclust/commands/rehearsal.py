@@ -66,6 +66,8 @@ class Rehearsal:
 
     def describe(self) -> None:
         build(self._jobs.describe, self._root)
+        if self._jobs.disease.rates:
+            build(self._jobs.disease.rates, self._root)
 
     def codings(self) -> Iterator[Callable[[], object]]:
         """One for each feature of each analysis, so that none hides another's problem."""

@@ -4,14 +4,17 @@ Every part of a release is built here from scratch, field by field, and those ty
 estimate cannot reach what is passed on until a rule is written for it.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from epiclust.artifacts.disease import Alarm
 from epiclust.artifacts.estimated import Agreement, Description, Estimates, Painted
 from epiclust.artifacts.released import Grid, Release
 from epiclust.disclose import tables
+from epiclust.disclose.alarms import release_alarm
 from epiclust.disclose.cells import Cells
 from epiclust.disclose.findings import Analysis
 from epiclust.disclose.overview import release_overview
@@ -25,7 +28,11 @@ _NEARLY_ALIKE_ROWS = 40
 
 
 def release(
-    description: Description, estimates: dict[str, Estimates], agreement: Agreement | None, places: "Geography | None"
+    description: Description,
+    estimates: dict[str, Estimates],
+    agreement: Agreement | None,
+    places: "Geography | None",
+    alarms: Sequence[Alarm] = (),
 ) -> Release:
     """The leading analysis comes first in `estimates`, and so keeps the most cells."""
     study = description.study
@@ -54,6 +61,7 @@ def release(
         findings={name: analysis.release(clusters[name]) for name, analysis in analyses.items()},
         agreement=agreement and _agreement(agreement, cells.size),
         grid=_grid(places, analyses) if places and places.placed.any() else None,
+        alarms=[release_alarm(alarm) for alarm in alarms],
     )
 
 

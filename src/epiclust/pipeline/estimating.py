@@ -11,6 +11,7 @@ from epiclust.parameters.estimating import (
     RateAsked,
     Roles,
 )
+from epiclust.pipeline.disease import Disease
 from epiclust.pipeline.fitting import Fitting
 from epiclust.pipeline.jobs import Job, several
 from epiclust.pipeline.preparing import Preparing
@@ -29,6 +30,7 @@ class Estimating:
         self.describe = Job(preparing.name, "describe", "variables", self.describing, inputs)
         self.estimates = {name: self._estimate(fitting) for name, fitting in self.fittings.items()}
         self.compare = self._compare() if len(self.analyses) > 1 else None
+        self.disease = Disease(preparing)
         is_of_people = self.dataset.rows == "people"
         self.autocorrelation = self._autocorrelation() if preparing.locate and not is_of_people else None
         self.disclose = self._disclose() if is_of_people else None
@@ -43,7 +45,7 @@ class Estimating:
             case=study.case if study else None,
             exposures=study.exposures if study else [],
             associations=[
-                Associated(**one.only("outcomes", "exposures", "adjust_for")) for one in dataset.associations
+                Associated(**one.only("outcomes", "exposures", "adjust_for")) for one in self.preparing.associations
             ],
         )
         return DescribeParameters(
@@ -54,7 +56,10 @@ class Estimating:
             },
             features=self.preparing.features,
             roles=roles,
-            rates={name: RateAsked(**rate.model_dump()) for name, rate in dataset.rates.items()},
+            rates={
+                name: RateAsked(**rate.only("events", "population", "per", "label", "year"))
+                for name, rate in dataset.plain_rates.items()
+            },
             axes=self.preparing.axes,
         )
 
@@ -80,9 +85,10 @@ class Estimating:
     def _autocorrelation(self) -> Job:
         preparing = self.preparing
         inputs = {"cleaned": preparing.clean, "description": self.describe, "located": preparing.locate}
+        inputs["tallies"] = self.disease.rates
         return Job(preparing.name, "autocorrelation", "moran", AutocorrelationParameters(preparing.seed), inputs)
 
     def _disclose(self) -> Job:
         inputs = {"description": self.describe, "compared": self.compare, "located": self.preparing.locate}
-        inputs |= several("estimates", self.estimates)
+        inputs |= {**several("estimates", self.estimates), "scans": self.disease.scan}
         return Job(self.preparing.name, "disclose", "release", DiscloseParameters(self.analyses), inputs)

@@ -82,7 +82,7 @@ def clean(columns: Columns, recipe: Recipe, items: list[Item], fitted: Fitted | 
     columns.weights = weights * ledger.kept
     coded = [columns.coded(name, fitted.levels.get(name)) for name in names]
     fitted.levels = {name: levels for name, (_, levels) in zip(names, coded, strict=True)}
-    values = np.column_stack([numbers for numbers, _ in coded])
+    values = np.column_stack([np.empty((columns.size, 0)), *(numbers for numbers, _ in coded)])
     gaps = np.isnan(values[ledger.kept]).sum(axis=0)
     empty = [name for name, count in zip(names, gaps, strict=True) if count == ledger.kept.sum()]
     # New rows may lack a feature altogether, if the model has a way round gaps.
@@ -90,7 +90,8 @@ def clean(columns: Columns, recipe: Recipe, items: list[Item], fitted: Fitted | 
         raise InputError(f"{columns.where(empty[0])} is empty in all the rows kept. Remove it from `features`.")
     if not is_training:
         _exclude_unseen(columns, names, values, fitted, ledger)
-    _exclude_gaps(columns, names, np.isnan(values), recipe["missing_data"], ledger)
+    if names:
+        _exclude_gaps(columns, names, np.isnan(values), recipe["missing_data"], ledger)
     extremes = _exclude_extremes(columns, names, values, recipe["quantities"], ledger) if is_training else []
     rows = np.flatnonzero(ledger.kept)
     values = values[rows]
@@ -104,7 +105,8 @@ def clean(columns: Columns, recipe: Recipe, items: list[Item], fitted: Fitted | 
             fitted.imputers["features"] = fit_imputer(values, np.array(categorical), method)
         values = impute(values, fitted.imputers["features"], recipe["missing_data"]["neighbours"])
     # Everything downstream sees the rows in this order, so no result depends on the order in the file.
-    order = canonical_order(np.column_stack([values, *(part[rows] for part in design or () if part is not None)]))
+    keys = np.column_stack([values, *(part[rows] for part in design or () if part is not None)])
+    order = canonical_order(keys) if keys.shape[1] else np.argsort(columns.joined.ids.to_numpy(str)[rows])
     return Cleaning(
         names=names,
         values=values[order],

@@ -17,7 +17,7 @@ from epiclust.report.naming import Legend
 from epiclust.report.wording import number, only_first
 from epiclust.spatial.geography import Geography
 from epiclust.spatial.outlines import LAYER_STYLES, LayerStyle, in_view, strokes, window
-from epiclust.spatial.shading import SHADES, fifths
+from epiclust.spatial.shading import SHADES, round_classes
 
 MOST_SHAPES = 10_000
 _MOST_VALUES = 100_000
@@ -111,7 +111,7 @@ def map_data(
     themes = [_clusters_theme(name, atlas.painted[name], legend) for name, legend in legends.items()]
     for name, column in atlas.values.items():
         if not np.isnan(column).all():
-            classes, labels = fifths(column)
+            classes, labels = round_classes(column)
             theme = {"name": name, "classes": classes.tolist(), "labels": labels, "colours": SHADES}
             themes.append(theme | {"outliers": themes[0]["outliers"] if themes else []})
     sheet = _Sheet(shapes, places.crs, tiles)

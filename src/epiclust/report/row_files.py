@@ -59,7 +59,12 @@ class RowFiles:
             found = {"analysis": name, "cluster": partition.numbers[flagged], "distance": partition.distances[flagged]}
             table = pd.DataFrame(found, self.cleaned.rows[flagged]).assign(features=np.array(reasons[name], dtype=str))
             parts.append(table.sort_values("distance", ascending=False, kind="stable"))
-        outliers = self._with_ids(pd.concat(parts))
+        outliers = self._with_ids(
+            pd.concat(
+                parts
+                or [pd.DataFrame(index=self.cleaned.rows[:0], columns=["analysis", "cluster", "distance", "features"])]
+            )
+        )
         write_csv(outliers, self.folder / "outliers.csv")
         return outliers
 

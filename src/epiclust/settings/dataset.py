@@ -11,6 +11,7 @@ from epiclust.methods import METHODS
 from epiclust.settings.analyses import Analysis, Evidence, SelfOrganisingMap
 from epiclust.settings.base import Columns, Name, Settings, shorthand
 from epiclust.settings.places import Geometry, Layer
+from epiclust.settings.rates import Rate, Scan, ScanEntry
 from epiclust.settings.tables import Cycle, Table, Tables
 from epiclust.settings.variables import (
     Coding,
@@ -37,21 +38,6 @@ class Credit(Settings):
     """On what terms."""
 
 
-class Rate(Settings):
-    """An outcome given as events in a population, for places."""
-
-    events: str
-    """The count of events."""
-    population: str
-    """Its denominator. Places without one are left out of the rate, and counted."""
-    per: PositiveFloat = 100
-    """The rate is shown per this many."""
-    label: str | None = None
-    """Its name in figures and tables."""
-    year: int | None = None
-    """Rates with one label and different years are drawn as a trend."""
-
-
 class CaseControl(Settings):
     """A case-control study, which gets odds ratios."""
 
@@ -65,7 +51,7 @@ class Association(Settings):
     """A test of association between places, with intervals that allow for spatial autocorrelation."""
 
     outcomes: Columns
-    """The outcomes."""
+    """The outcomes. One that names a rate gets a count regression."""
     exposures: Columns
     """The exposures. Each is tested against each outcome."""
     adjust_for: Columns = Field(default=[])
@@ -125,6 +111,8 @@ class Dataset(Rows):
     """The publishers of the data."""
     rows: Literal["people", "places"] = "people"
     """What a row is. `people` turns on the privacy rules."""
+    name: str | None = None
+    """The column that names a place in the report and in places.csv."""
     variables: dict[str, VariableEntry] = Field(default={})
     """What columns mean, and variables derived from them."""
     population: FilterEntry | None = None
@@ -162,7 +150,9 @@ class Dataset(Rows):
     adjust_for: Columns = Field(default=[])
     """Covariates for adjusted comparisons."""
     rates: dict[Name, Rate] = Field(default={})
-    """Outcomes with denominators."""
+    """Outcomes with denominators. With these, `features` are optional."""
+    scan: ScanEntry = Field(default_factory=Scan)
+    """The search for disease clusters."""
     case_control: CaseControl | None = None
     """Cases and exposures, for odds ratios."""
     associations: list[Association] = Field(default=[])
@@ -179,7 +169,11 @@ class Dataset(Rows):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if not (self.features or self.questionnaire or all(entry.features for entry in self.analyses.values())):
-            raise ValueError("List the variables to cluster on under `features`.")
+            if "analyses" in self.model_fields_set or not (self.rates or self.case_control):
+                raise ValueError("List the variables to cluster on under `features`.")
+            self.analyses = {}
+        if any(rate.table for rate in self.rates.values()) and not (self.id or self.table_lists[0][0].id):
+            raise ValueError("A rate's `table` is joined on an id. Name its column with `id`.")
         formulas = [text for variable in self.variables.values() for text in formulas_of(variable.rules)]
         for layer in geography_in(formulas + self.filter_formulas)[1] - set(self.layers):
             raise ValueError(
@@ -202,6 +196,11 @@ class Dataset(Rows):
         }:
             raise ValueError("An analysis has the name of the id or geometry column of the results. Rename it.")
         return self
+
+    @property
+    def plain_rates(self) -> dict[str, Rate]:
+        """Those whose counts are columns of the rows."""
+        return {name: rate for name, rate in self.rates.items() if not rate.table}
 
     @property
     def all_filters(self) -> list[Filter]:

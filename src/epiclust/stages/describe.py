@@ -56,7 +56,8 @@ def _study(parameters: DescribeParameters, cleaned: Cleaned, by_bound: list[Colu
     names = list(dict.fromkeys([*features, *cleaned.food_groups, *roles.names]))
     clustered = dict(zip(cleaned.names, cleaned.values.T, strict=True))
     coded = {name: columns.coded(name, cleaned.recipe["levels"].get(name)) for name in names}
-    values = np.array([clustered[name] if name in clustered else coded[name][0][cleaned.rows] for name in names]).T
+    values = np.array([clustered[name] if name in clustered else coded[name][0][cleaned.rows] for name in names])
+    values = values.reshape(len(names), len(cleaned.rows)).T
     variables = [
         describe_variable(columns, name, column, coded[name][1], parameters)
         for name, column in zip(names, values.T, strict=True)

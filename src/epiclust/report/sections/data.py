@@ -18,7 +18,8 @@ NOTABLE_RATIO = 0.05
 
 def add(sheet: Sheet, overview: Overview, parameters: DrawDataParameters) -> None:
     _flow(sheet, overview)
-    _variables(sheet, overview, parameters.remarks)
+    if overview.features:
+        _variables(sheet, overview, parameters.remarks)
     if overview.correlations:
         _correlations(sheet, overview.correlations, parameters.correlation_threshold)
     if overview.before_and_after is not None:
