@@ -17,6 +17,7 @@ ARGUMENT_COUNTS: dict[str, range] = {
     **dict.fromkeys(["iotf_2000", "iotf_2012"], range(3, 4)),
     **dict.fromkeys(["easting", "northing"], range(1)),
     "distance_to": range(1, 2),
+    "smoothed": range(2, 3),
 }
 _ALLOWED = (
     *(ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.Call, ast.Name, ast.Constant, ast.List),

@@ -53,5 +53,8 @@ class _Forgiving:
     def measure(self, function: str, *layer: str) -> Floats:
         return self._tried(lambda: self.columns.measure(function, *layer), self.gaps)
 
+    def smoothed(self, call: str, events: Floats, population: Floats) -> Floats:
+        return self.gaps
+
     def unanswered(self, name: str, code: object) -> np.ndarray:
         return np.zeros(self.size, dtype=bool)

@@ -1,7 +1,7 @@
 """The config's rules for variables, in the form in which saved models hold them too."""
 
 from collections.abc import Mapping
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 
 class Skip(TypedDict):
@@ -89,11 +89,19 @@ class Line(TypedDict):
     scale: float
 
 
+class Prior(TypedDict):
+    """Of the places' true rates, towards which smoothed() draws each one."""
+
+    mean: float
+    variance: float
+
+
 class Adjustment(TypedDict):
     """`levels` has the categories of each covariate that is not a quantity, and `lines` the fit of each group."""
 
     levels: dict[str, list[str]]
     lines: dict[str, Line]
+    prior: NotRequired[Prior]
 
 
 class Recipe(TypedDict):

@@ -18,6 +18,7 @@ from epiclust.prepare.codebook import Entry
 from epiclust.prepare.formulas import code_keys, evaluate, holds
 from epiclust.prepare.joins import Joined
 from epiclust.prepare.sentinels import suspected_codes
+from epiclust.prepare.smoothing import fit_prior, smooth_rates
 from epiclust.table import SHAPES
 
 Bound = Literal["low", "middle", "high"]
@@ -51,6 +52,7 @@ class Columns:
         self.weights = np.ones(self.size)
         self.adjustments: dict[str, Adjustment] = {}
         self.codes_are_text = True
+        self.has_every_row = True
         self._exempt = {fold(joined.ids.name), *map(fold, joined.summaries)}
         self._computed: dict[str, pd.Series] = {}
         self._computing: list[str] = []
@@ -66,6 +68,14 @@ class Columns:
         if self._measure is None:
             raise InputError(f"{function}() needs to know where the rows are. Add `geometry`.")
         return self._measure(function, *layer)
+
+    def smoothed(self, call: str, events: Floats, population: Floats) -> Floats:
+        if not self.has_every_row:
+            raise InputError("smoothed() compares places, so it cannot be used in a table's `where` or `summarise`.")
+        if call not in self.adjustments:
+            kept = self.weights > 0
+            self.adjustments[call] = {"levels": {}, "lines": {}, "prior": fit_prior(events[kept], population[kept])}
+        return smooth_rates(events, population, self.adjustments[call]["prior"])
 
     def where(self, name: str) -> str:
         """The variable and its file, to open a message."""

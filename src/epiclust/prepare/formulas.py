@@ -29,6 +29,7 @@ class Source(Protocol):
     def spelled(self, name: str) -> pd.Series: ...
     def matching(self, values: pd.Series, code: object) -> np.ndarray: ...
     def measure(self, function: str, *layer: str) -> Floats: ...
+    def smoothed(self, call: str, events: Floats, population: Floats) -> Floats: ...
     def unanswered(self, name: str, code: object) -> np.ndarray: ...
 
 
@@ -141,6 +142,8 @@ class _Evaluator:
                 return self.series(operand).isna().to_numpy(np.float64)
             case ast.Call(func=ast.Name(id="year"), args=[operand]):
                 return years_of(self.series(operand), self.formula)
+            case ast.Call(func=ast.Name(id="smoothed"), args=[events, population]):
+                return self.source.smoothed(ast.unparse(node), self.numbers(events), self.numbers(population))
             case ast.Call(func=ast.Name(id=name), args=arguments) if name in _FUNCTIONS:
                 return _FUNCTIONS[name](*map(self.numbers, arguments))
             case ast.Call(func=ast.Name(id=name), args=arguments):

@@ -169,6 +169,7 @@ class LongRows:
     def _evaluate_rows(self, formula: str, names: list[str], rows: Ints | slice, bound: Bound) -> Evaluated:
         columns = self._columns(names, rows, self.variables)
         columns.bound = bound
+        columns.has_every_row = False
         columns.exempt(names)
         return Evaluated(evaluate(formula, columns), None, bool(columns.suppressed.any()))
 
