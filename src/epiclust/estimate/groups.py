@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from epiclust.arrays import Ints
-from epiclust.evidence.agreement import match_clusters
+from epiclust.evidence.agreement import match_clusters, overlap
 
 NO_HUE = -1
+_LEAST_KAPPA = 0.5
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,27 @@ class Groups:
         return next((group for group, numbers in enumerate(self.numbers) if number in numbers), None)
 
 
+def _matched_hues(theirs: Ints, labels: Ints) -> list[int]:
+    """A cluster takes its best match's hue only if they share rows well beyond chance, by Cohen's kappa."""
+    table, size = overlap(labels, theirs), len(labels)
+    hues, fresh = [], int(theirs.max()) + 1
+    for label, match in enumerate(match_clusters(theirs, labels).tolist()):
+        if match <= theirs.max():
+            own, other = table[label + 1].sum(), table[:, match + 1].sum()
+            beyond_chance = 2 * (size * table[label + 1, match + 1] - own * other)
+            if beyond_chance >= _LEAST_KAPPA * (own * (size - other) + other * (size - own)):
+                hues.append(match)
+                continue
+        hues.append(fresh)
+        fresh += 1
+    return hues
+
+
 def groups_of(numbers: Ints, hues_to_match: Ints | None = None) -> tuple[Groups, Ints]:
     """The groups, with the residual one last, and each row's. `hues_to_match` has each row's hue elsewhere."""
     count = int(numbers.max())
     listed = [[number] for number in range(1, count + 1)]
-    hues = list(range(count)) if hues_to_match is None else match_clusters(hues_to_match, numbers - 1).tolist()
+    hues = list(range(count)) if hues_to_match is None else _matched_hues(hues_to_match, numbers - 1)
     if (numbers == 0).any():
         listed, hues = [*listed, [0]], [*hues, NO_HUE]
     return Groups(listed, hues), np.where(numbers == 0, count, numbers - 1)
