@@ -106,11 +106,14 @@ def profile_panels(
     clusters: ByCluster, features: list[str], legend: Legend, outcome: str | None
 ) -> tuple[list[str], list[Bars]]:
     """The bars' labels, and a panel for each group, with its share of `outcome` above it."""
-    count, profile, subtitles = len(clusters.groups), clusters.profile, _sizes_of(clusters)
+    count, profile = len(clusters.groups), clusters.profile
+    subtitles = [f"{size} in the cluster" for size in _sizes_of(clusters)]
     lines, values = differences(profile, features, count)
     sketched = np.isnan(differences(profile.assign(sketch=np.nan), features, count)[1]) & ~np.isnan(values)
     for row in profile[(profile["variable"] == outcome) & (profile["group"] < count)].itertuples():
-        subtitles[row.group] += "" if row.suppressed else f"; {interval(row.mean, np.nan, np.nan, unit='%')} ‡"
+        subtitles[row.group] += (
+            "" if row.suppressed else f"\n{row.label}: {interval(row.mean, np.nan, np.nan, unit='%')}"
+        )
     panels = [
         Bars(legend.titles[group], subtitles[group], legend.colours[group], values[:, group], sketched[:, group])
         for group in range(count)
@@ -132,7 +135,10 @@ def profile_caption(panels: Sequence[Bars], clusters: ByCluster, outcome: str | 
         "A bar to the right means that the cluster has more of this than the average row, and to the left less.",
         "Hollow bars are approximate, for privacy." if any(panel.sketched.any() for panel in panels) else None,
         "A missing bar is hidden." if clusters.profile["suppressed"].any() and _has_gaps(panels) else None,
-        f"‡ {labels.iloc[0]}." if len(labels) else None,
+        f"Above each panel are the cluster's unweighted rows and its share of “{labels.iloc[0]}”, which is weighted "
+        "if the study has weights."
+        if len(labels)
+        else None,
     )
 
 
