@@ -13,7 +13,8 @@ from epiclust.report.plot.clusters import cut_stems
 from epiclust.report.sections.comparison import consensus_text
 
 pytestmark = pytest.mark.xdist_group("page")
-TABLE = three_groups().assign(noise=np.random.default_rng(1).normal(size=90))
+TABLE = three_groups().assign(noise=np.random.default_rng(1).normal(size=90), cases=["*", *range(5, 94)])
+VARIABLES = {"cases": {"suppressed": [{"code": "*", "between": [1, 4]}]}, "rate": {"formula": "10 * cases"}}
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,17 @@ def results(tmp_path_factory):
     filters = [{"drop": "a > 1000", "reason": "Removes nobody"}, {"drop": "a > 29.5", "reason": "=Too large"}]
     analyses = {"main": {"k": 3, "names": {1: "=1+1"}}, "tree": {"method": "ward", "k": 3}}
     return results_of(
-        folder, entry(folder, TABLE, rows="places", geometry="areas.gpkg", filters=filters, analyses=analyses)
+        folder,
+        entry(
+            folder,
+            TABLE,
+            rows="places",
+            geometry="areas.gpkg",
+            filters=filters,
+            analyses=analyses,
+            describe=["rate"],
+            variables=VARIABLES,
+        ),
     )
 
 
@@ -100,6 +111,19 @@ def test_the_map_can_be_searched_sorted_and_steered_by_keyboard(results, browse)
     page.mouse.wheel(0, 200)
     page.wait_for_function("top => scrollY > top", arg=top)
     assert page.get_attribute("#map", "viewBox") == moved
+
+
+def test_the_map_gives_a_suppressed_value_as_a_range_and_an_outlier_its_reason(results, browse):
+    page = browse(results / "report.html")
+    page.select_option("#map-theme", label="rate")
+    assert page.inner_text("#map-legend").endswith("Suppressed: known only as a range")
+    page.fill("#map-search", TABLE["id"][0])
+    page.press("#map-search", "Enter")
+    assert "rate: 10.0 to 40.0 (suppressed)" in page.inner_text("#map-selected")
+    outlier = pd.read_csv(results / "outliers.csv", dtype=str).iloc[0]
+    page.fill("#map-search", outlier["id"])
+    page.press("#map-search", "Enter")
+    assert f"Outlier in {outlier['analysis']}: {outlier['features']}" in page.inner_text("#map-selected")
 
 
 def test_the_maps_menu_names_the_layer_that_is_drawn_after_back(results, browse):

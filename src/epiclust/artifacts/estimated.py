@@ -53,12 +53,16 @@ class Overview:
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
-    """`rows` are the analysed rows' positions in the input."""
+    """`rows` are the analysed rows' positions in the input.
+
+    `intervals` has, for each variable that depends on a suppressed value, each row's value at the two ends.
+    """
 
     overview: Overview
     study: Study
     attrition: Attrition
     rows: Ints
+    intervals: dict[str, Floats]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import shapely
 from pyproj import Transformer
 
 from epiclust.arrays import Floats, Ints
-from epiclust.artifacts.estimated import Painted
+from epiclust.artifacts.estimated import Description, Painted, RowsBehind
 from epiclust.artifacts.released import Grid
 from epiclust.disclose.grid import grid_of
-from epiclust.estimate.variables import Described
 from epiclust.parameters.presenting import LayerLook
 from epiclust.report.naming import Legend
 from epiclust.report.wording import number, only_first
@@ -26,30 +26,39 @@ _MOST_VERTICES = 150_000
 _GRID = 20_000
 _WORLD = 40_075_016.686
 _MIXED_COLOUR = "#d9dde2"
+_SUPPRESSED_COLOUR = "#a9b8c9"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Atlas:
-    """Shapes with a title each, painted by analysis, and with `values` by label. `note` says what the shapes are."""
+    """Shapes with a title each, painted by analysis, and with `values` by label. `note` says what the shapes are.
+
+    `intervals` has the two ends of values that may be suppressed, and `reasons` a phrase for each outlier.
+    """
 
     places: Geography
     titles: Sequence[str]
     painted: Mapping[str, Painted]
     values: Mapping[str, Floats]
+    intervals: Mapping[str, Floats]
+    reasons: Mapping[str, list[str]]
     note: str
 
 
 def atlas_of_squares(grid: Grid) -> Atlas:
     titles = [f"Square of {grid.side:,.0f} m"] * len(grid.squares.xy)
     note = "Each square shows its commonest cluster, and is outlined if it has five or more outliers."
-    return Atlas(places=grid.squares, titles=titles, painted=grid.painted, values={}, note=note)
+    return Atlas(
+        places=grid.squares, titles=titles, painted=grid.painted, values={}, intervals={}, reasons={}, note=note
+    )
 
 
 def atlas_of_rows(
-    places: Geography, titles: Sequence[str], painted: Mapping[str, Painted], described: Described
+    places: Geography, titles: Sequence[str], behind: Mapping[str, RowsBehind], description: Description
 ) -> Atlas:
     """Too many rows for a page are shown as squares."""
-    rows = np.flatnonzero(places.placed)
+    rows, described = np.flatnonzero(places.placed), description.study.described
+    painted = {name: one.painted for name, one in behind.items()}
     if len(rows) > MOST_SHAPES:
         return atlas_of_squares(grid_of(places, painted))
     variables = [one for one in described.variables if one.kind != "category" and not one.is_location]
@@ -62,6 +71,10 @@ def atlas_of_rows(
             for name, one in painted.items()
         },
         values={one.label: described[one.name][1][rows] for one in shown},
+        intervals={
+            one.label: description.intervals[one.name][rows] for one in shown if one.name in description.intervals
+        },
+        reasons={name: list(compress(one.reasons, places.placed[one.members.flagged])) for name, one in behind.items()},
         note=only_first(len(shown), len(variables), "variables"),
     )
 
@@ -108,12 +121,11 @@ def map_data(
     places, shapes = atlas.places, atlas.places.geometries()
     if not len(shapes):
         return None
-    themes = [_clusters_theme(name, atlas.painted[name], legend) for name, legend in legends.items()]
+    themes = [_clusters_theme(name, atlas, legend) for name, legend in legends.items()]
+    outliers = themes[0]["outliers"] if themes else []
     for name, column in atlas.values.items():
         if not np.isnan(column).all():
-            classes, labels = round_classes(column)
-            theme = {"name": name, "classes": classes.tolist(), "labels": labels, "colours": SHADES}
-            themes.append(theme | {"outliers": themes[0]["outliers"] if themes else []})
+            themes.append(_values_theme(name, atlas) | {"outliers": outliers})
     sheet = _Sheet(shapes, places.crs, tiles)
     context = [_layer(sheet, "No data", places.backdrop, LayerStyle("#ececec", 1), filled=True)]
     context += [
@@ -128,13 +140,42 @@ def map_data(
         "metres": sheet.metres,
         "tiles": sheet.tiles,
         "themes": themes,
-        "fields": [{"name": name, "values": list(map(number, column))} for name, column in atlas.values.items()],
+        "fields": [{"name": name, "values": _texts(name, atlas)} for name in atlas.values],
         "note": atlas.note,
         "layers": [layer for layer in context if layer],
     }
 
 
-def _clusters_theme(name: str, painted: Painted, legend: Legend) -> dict[str, object]:
+def _is_suppressed(name: str, atlas: Atlas) -> np.ndarray:
+    if name not in atlas.intervals:
+        return np.zeros(len(atlas.titles), dtype=bool)
+    low, high = atlas.intervals[name].T
+    return low < high
+
+
+def _texts(name: str, atlas: Atlas) -> list[str]:
+    texts = list(map(number, atlas.values[name]))
+    for row in np.flatnonzero(_is_suppressed(name, atlas)):
+        low, high = atlas.intervals[name][row]
+        texts[row] = f"{number(low)} to {number(high)} (suppressed)"
+    return texts
+
+
+def _values_theme(name: str, atlas: Atlas) -> dict[str, object]:
+    """The middle of a suppressed value's interval was not measured, so it gets no shade."""
+    is_suppressed = _is_suppressed(name, atlas)
+    measured = np.where(is_suppressed, np.nan, atlas.values[name])
+    classes, labels = (np.full(len(measured), -1), []) if np.isnan(measured).all() else round_classes(measured)
+    colours = [SHADES[round(shade)] for shade in np.linspace(0, len(SHADES) - 1, len(labels))]
+    if is_suppressed.any():
+        classes[is_suppressed] = len(labels)
+        labels.append("Suppressed: known only as a range")
+        colours.append(_SUPPRESSED_COLOUR)
+    return {"name": name, "classes": classes.tolist(), "labels": labels, "colours": colours}
+
+
+def _clusters_theme(name: str, atlas: Atlas, legend: Legend) -> dict[str, object]:
+    painted = atlas.painted[name]
     labels, colours = [f"{key}: {words}" for key, words in zip(legend.keys, legend.names, strict=True)], legend.colours
     if painted.index.max() == len(labels):
         labels, colours = [*labels, "Mixed"], [*colours, _MIXED_COLOUR]
@@ -143,7 +184,7 @@ def _clusters_theme(name: str, painted: Painted, legend: Legend) -> dict[str, ob
         "analysis": name,
         "classes": painted.index.tolist(),
         "outliers": np.flatnonzero(painted.flagged).tolist(),
-        "reasons": [],
+        "reasons": atlas.reasons.get(name, []),
         "labels": labels,
         "colours": colours,
     }

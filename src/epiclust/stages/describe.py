@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from epiclust.arrays import Floats
 from epiclust.artifacts.cleaned import Cleaned
 from epiclust.artifacts.estimated import Description, Overview
 from epiclust.errors import InputError
@@ -33,7 +34,8 @@ def run(
     parameters: DescribeParameters, *, tables: Mapping[str, Table], cleaned: Cleaned, located: "Located | None" = None
 ) -> Description:
     joined, by_bound = join_tables(parameters.joining, tables), []
-    for bound in _BOUNDS if parameters.rates else _BOUNDS[:1]:
+    has_suppressed = any(rules.get("suppressed") for rules in parameters.variables.values())
+    for bound in _BOUNDS if parameters.rates or has_suppressed else _BOUNDS[:1]:
         columns = Columns(joined, parameters.variables, located.places.measure if located else None, bound)
         columns.exempt(parameters.axes)
         columns.adjustments, columns.weights = dict(cleaned.recipe["adjustments"]), cleaned.fitting_weights
@@ -44,7 +46,18 @@ def run(
     attrition = _attrition(study, cleaned, by_bound[0])
     notes = [f"{table.file}: {note}" for table in tables.values() for note in table.notes]
     found = _overview(study, attrition, cleaned, located, notes)
-    return Description(overview=found, study=study, attrition=attrition, rows=cleaned.rows)
+    intervals = _intervals(study, cleaned, by_bound[1:]) if has_suppressed else {}
+    return Description(overview=found, study=study, attrition=attrition, rows=cleaned.rows, intervals=intervals)
+
+
+def _intervals(study: Study, cleaned: Cleaned, ends: list[Columns]) -> dict[str, Floats]:
+    intervals = {}
+    for name in (variable.name for variable in study.described.variables if variable.kind != "category"):
+        levels = cleaned.recipe["levels"].get(name)
+        values = np.sort(np.column_stack([end.coded(name, levels)[0][cleaned.rows] for end in ends]))
+        if (values[:, 0] < values[:, 1]).any():
+            intervals[name] = values
+    return intervals
 
 
 def _study(parameters: DescribeParameters, cleaned: Cleaned, by_bound: list[Columns]) -> Study:

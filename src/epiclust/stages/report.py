@@ -89,8 +89,8 @@ def run(
         if parameters.rows == "places":
             files.write_visits(located.places, outliers)
         titles = captions.to_numpy()[cleaned.rows]
-        painted = {name: estimates[name].rows.painted for name in names}
-        rows = atlas_of_rows(located.places.take(cleaned.rows), titles, painted, description.study.described)
+        behind = {name: estimates[name].rows for name in names}
+        rows = atlas_of_rows(located.places.take(cleaned.rows), titles, behind, description)
         squares = atlas_of_squares(release.grid) if release and release.grid else None
     numbers = presented(None, description, estimates, compared)
     exact = report("confidential" if release else "all", numbers, scans.alarms if scans else [], rows)
