@@ -15,13 +15,17 @@ class Paragraph:
 
 @dataclass(frozen=True, kw_only=True)
 class Picture:
-    """`file` is where it lies among the results, and `preview` a small copy in the job's folder."""
+    """`file` is where it lies among the results, and `preview` a small copy in the job's folder.
+
+    `described` says what is drawn, for those who cannot see it.
+    """
 
     section: str
     file: str
     preview: str
     title: str
     caption: str
+    described: str
     width: int
     height: int
     kind = "figure"

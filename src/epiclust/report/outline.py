@@ -54,4 +54,4 @@ def side_by_side(chapters: Sequence["Chapter"]) -> Tabular:
 
 
 def alt_text(picture: Picture) -> str:
-    return sentences(f"{picture.title}.", picture.caption)
+    return sentences(f"{picture.title}.", picture.described or picture.caption)

@@ -47,7 +47,7 @@ class Sheet:
         self.exhibits.methods.append(MethodNote(paragraph, text, list(citations)))
 
     def figure(self, section: str, name: str, figure: "Figure", *, title: str, caption: str) -> None:
-        from epiclust.report.plot.style import save
+        from epiclust.report.plot.style import described, save
 
         file, preview = self._file("figures", f"{name}.svg"), self._file("previews", f"{name}.webp")
         width, height = save(
@@ -55,7 +55,14 @@ class Sheet:
         )
         self.exhibits.items.append(
             Picture(
-                section=section, file=file, preview=preview, title=title, caption=caption, width=width, height=height
+                section=section,
+                file=file,
+                preview=preview,
+                title=title,
+                caption=caption,
+                described=described(figure),
+                width=width,
+                height=height,
             )
         )
 

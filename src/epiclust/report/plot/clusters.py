@@ -72,7 +72,14 @@ def profile_bars(
             heading = [wrap(line, max(24, 88 // across), 4) for line in (panel.title, *panel.subtitle.splitlines())]
             axes.set_title("\n".join(heading), fontsize=7.5, y=1)
     figure.supxlabel("Cluster mean minus overall mean, in standard deviations", fontsize=8.5)
+    drawn = [panel for row in panels for panel in row if panel and not np.isnan(panel.values).all()]
+    figure.set_label(" ".join(["Bar charts.", *(_longest_bar(panel, labels) for panel in drawn)]))
     return figure
+
+
+def _longest_bar(panel: Bars, labels: Sequence[str]) -> str:
+    row = int(np.nanargmax(np.abs(panel.values)))
+    return f"Cluster {panel.title}: its longest bar is {labels[row]}, at {panel.values[row]:+.1f} standard deviations."
 
 
 def in_rows(panels: list[Bars]) -> list[list[Bars]]:

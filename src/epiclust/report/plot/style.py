@@ -66,6 +66,18 @@ def cluster_legend(figure: Figure, titles: Sequence[str], colours: Sequence[str]
     figure.legend(handles=[*handles, *extra], loc="outside lower center", ncols=columns, fontsize=8, handlelength=1.3)
 
 
+def described(figure: Figure) -> str:
+    """The figure's label if it was given one, and otherwise what its axes and its key say."""
+    words = {
+        "Panels": [axes.get_title("left") for axes in figure.axes],
+        "Axes": [label for axes in figure.axes for label in (axes.get_xlabel(), axes.get_ylabel())],
+        "Key": [text.get_text() for legend in figure.legends for text in legend.get_texts()],
+    }
+    listed = {part: "; ".join(dict.fromkeys(filter(str.strip, texts))) for part, texts in words.items()}
+    text = figure.get_label() or " ".join(f"{part}: {texts}." for part, texts in listed.items() if texts)
+    return " ".join(str(text).split())
+
+
 def save(figure: Figure, png: Path, preview: Path, synthetic: bool) -> tuple[int, int]:
     """Write the PNG, an SVG beside it and a small copy for the report. Returns the size in pixels."""
     if synthetic:
