@@ -1,5 +1,6 @@
 import csv
 
+import docx
 from support import entry, snakemake, three_groups, write_squares
 
 from epiclust import load_results
@@ -38,6 +39,7 @@ def test_odd_names_are_harmless(tmp_path, browse):
     page = browse(results / "report.html")
     assert page.inner_text("h1") == ODD
     assert ODD in page.inner_text("#map-legend")
+    assert docx.Document(results / "manuscript.docx").paragraphs[0].text == ODD
     assert "&lt;script&gt;" in (results / "figures/main.map_clusters.svg").read_text(encoding="utf-8")
     cells = [
         cell

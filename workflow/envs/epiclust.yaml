@@ -26,6 +26,7 @@ dependencies:
       - pyproj==3.7.2
       - pyreadstat==1.3.9
       - python-calamine==0.12.0
+      - python-docx==1.2.0
       - pyyaml==6.0.5
       - rdata==1.1.0
       - requests==2.34.2

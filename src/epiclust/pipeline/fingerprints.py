@@ -17,7 +17,7 @@ from epiclust.bundle import PACKAGE
 from epiclust.pipeline.records import file_sha256, write_whole
 
 _SIDECARS = (".shx", ".dbf", ".prj", ".cpg")
-_DISTRIBUTIONS = {"PIL": "pillow", "sklearn": "scikit-learn", "yaml": "pyyaml"}
+_DISTRIBUTIONS = {"PIL": "pillow", "docx": "python-docx", "sklearn": "scikit-learn", "yaml": "pyyaml"}
 # Libraries that are used through another and so appear in no import.
 _BEHIND = {"pandas": ["pyarrow"], "numba": ["llvmlite", "scipy"], "geopandas": ["pyogrio"]}
 # A file changed this recently could change again without its timestamps moving.

@@ -1,4 +1,4 @@
-"""One audience's report.html and summary.json, from its numbers and the exhibits that earlier jobs made."""
+"""One audience's page, manuscript and summary.json, from its numbers and the exhibits that earlier jobs made."""
 
 import json
 import shutil
@@ -13,7 +13,9 @@ from epiclust.artifacts.disease import Alarm
 from epiclust.artifacts.exhibits import Exhibits, MethodNote, Paragraph, Picture, Tabular
 from epiclust.artifacts.presented import Presented
 from epiclust.parameters.presenting import Audience, Look, ReportParameters
+from epiclust.report.manuscript import write_manuscript
 from epiclust.report.naming import legend_of
+from epiclust.report.outline import Contents
 from epiclust.report.page import images_of, write_page
 from epiclust.report.sections import alarms, preparation, verdict
 from epiclust.report.sheet import AFTERWARDS, Sheet
@@ -91,16 +93,13 @@ class Report:
         notes = [note for part in parts for note in part.methods]
         used = f"The analysis used epiclust {parameters.versions['epiclust']}, with the seed {parameters.seed}."
         chapters = [self._chapter(name) for name in parameters.analyses]
-        write_page(
-            folder / "report.html",
-            "report.html",
+        contents = Contents(
             title=parameters.title,
             description=parameters.description,
             credits=parameters.credits,
             synthetic=parameters.synthetic,
             audience=self.audience,
             noun=parameters.rows,
-            flow=overview.flow,
             notes=preparation.notes(overview),
             findings=[sentence for part in (opening.exhibits, *leading) for sentence in part.findings],
             alarms=alarms.headlines(self.alarms, opening.is_shared),
@@ -108,11 +107,11 @@ class Report:
             analyses=chapters,
             data=[item for part in self.of_dataset for item in part.items if item.section == "data"],
             closing=_sections(self.of_dataset, _CLOSING),
-            images=images_of(parts),
-            map=self._map(),
             methods=_paragraphs([*notes, MethodNote(AFTERWARDS, used, [])]),
             references=sorted({f"{cited.key}. {cited.reference}" for note in notes for cited in note.citations}),
         )
+        write_page(folder / "report.html", "report.html", images=images_of(parts), map=self._map(), **vars(contents))
+        write_manuscript(folder / "manuscript.docx", contents, results)
         summary = json.dumps(self._summary(chapters), indent=1, ensure_ascii=False)
         (folder / "summary.json").write_text(summary + "\n", encoding="utf-8")
 

@@ -1,9 +1,12 @@
 """What a report leads with, and what it puts aside."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from epiclust.artifacts.exhibits import Picture, Tabular
+from epiclust.artifacts.exhibits import Paragraph, Picture, Tabular
+from epiclust.parameters.presenting import Audience
+from epiclust.report.sections.alarms import Headline
 from epiclust.report.wording import sentences
 
 if TYPE_CHECKING:
@@ -16,6 +19,27 @@ _ADVICE = {
     "none": "Read the clusters as segments of a continuum, not as natural kinds.",
     "untested": "Until they are tested, read the clusters only as a way to divide the rows.",
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contents:
+    """All that one audience's page and manuscript say. The main analysis is first, and so is the flow in `data`."""
+
+    title: str
+    description: str | None
+    credits: list[dict[str, str | None]]
+    synthetic: bool
+    audience: Audience
+    noun: str
+    notes: list[str]
+    findings: list[str]
+    alarms: list[Headline]
+    disease: list[Paragraph | Picture | Tabular]
+    analyses: list["Chapter"]
+    data: list[Paragraph | Picture | Tabular]
+    closing: list["Section"]
+    methods: list[str]
+    references: list[str]
 
 
 def is_diagnostic(section: "Section") -> bool:
