@@ -17,7 +17,7 @@ ROWS = 2000
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=200)
+    parser.add_argument("--replicates", type=int, default=100)
     replicates = parser.parse_args().replicates
     print("| Effect | Measure | Mean gain | Covers it | Above 0 | Below 0 |\n|---|---|---|---|---|---|")
     for effect in (0, 0.5):

@@ -1,9 +1,12 @@
-# Rscript survival.R cohort.csv repeats: svycoxph's least CPU seconds, then the groups' coefficients and errors.
+# Rscript survival.R cohort.csv repeats
+# Prints the CPU seconds of preparation; then svycoxph's least, and the groups' coefficients and errors.
 suppressMessages(library(survey))
 arguments <- commandArgs(TRUE)
 d <- read.csv(arguments[1])
 d$group[d$group < 0] <- NA
 design <- subset(svydesign(~unit, strata = ~stratum, weights = ~weight, nest = TRUE, data = d), !is.na(group))
+cat(sum(proc.time()[1:2]), "\n")
+flush(stdout())
 seconds <- Inf
 for (i in seq_len(as.integer(arguments[2]))) {
   taken <- system.time(fit <- svycoxph(Surv(years, dead) ~ factor(group) + age + female + income, design))

@@ -57,7 +57,7 @@ def estimates(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=500)
+    parser.add_argument("--replicates", type=int, default=300)
     parser.add_argument("--rows", type=int, default=4000)
     options = parser.parse_args()
     print("| Entropy | Contrast | Truth | Naive | Covers | Corrected | Covers |\n|---|---|---|---|---|---|---|")

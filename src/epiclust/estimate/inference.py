@@ -174,7 +174,9 @@ class Coefficients:
         return replace(self, values=np.where(np.abs(self.values) < np.log(WILDEST_RATIO), self.values, np.nan))
 
     def contrasts(self, reference: int, counts: Counts, *, ratios: bool) -> Contrasts:
-        found = self.without_wild_ratios() if ratios and counts.events is not None else self
+        found = self
+        if ratios and counts.events is not None:
+            found = replace(self, values=np.where(counts.events > 0, self.values, np.nan)).without_wild_ratios()
         se = found.se
         margin = critical_value(self.freedom) * se
         bounds = np.array([found.values, found.values - margin, found.values + margin])
