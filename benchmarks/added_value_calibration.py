@@ -10,7 +10,7 @@ import numpy as np
 
 from epiclust.estimate.follow_up import FollowUp
 from epiclust.estimate.prediction import Predictors, added_value
-from epiclust.evaluate.survey import Design
+from epiclust.estimate.survey import Design
 
 ROWS = 2000
 

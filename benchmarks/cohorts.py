@@ -9,7 +9,7 @@ import pandas as pd
 import pyreadstat
 
 from epiclust.estimate.follow_up import FollowUp
-from epiclust.evaluate.survey import Design
+from epiclust.estimate.survey import Design
 
 COVARIATES = ["age", "female", "income"]
 

@@ -17,7 +17,7 @@ from epiclust.estimate.cox import fit_cox
 from epiclust.estimate.follow_up import FollowUp
 from epiclust.estimate.inference import Contrasts
 from epiclust.estimate.three_step import Membership, corrected_contrasts, corrected_hazard_ratios
-from epiclust.evaluate.survey import Design
+from epiclust.estimate.survey import Design
 
 PATTERNS = np.array([[0] * 8, [1] * 4 + [0] * 4, [1] * 8])
 DIFFERENCE, RATIO = 1.0, 2.5

@@ -8,7 +8,7 @@ from epiclust.estimate.contrasts import compare_groups
 from epiclust.estimate.inference import Status
 from epiclust.estimate.multinomial import compare_categories
 from epiclust.estimate.quantiles import estimate_quantiles
-from epiclust.evaluate.survey import Design
+from epiclust.estimate.survey import Design
 
 AGE, HEALTH = columns("age"), np.nan_to_num(COHORT["health"], nan=-1).astype(int)
 designs = pytest.mark.parametrize("design", ["full", "weights"])

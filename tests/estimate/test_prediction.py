@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 from epiclust.estimate.concordance import concordant_pairs
 from epiclust.estimate.follow_up import FollowUp
 from epiclust.estimate.prediction import Measure, Predictors, added_value
-from epiclust.evaluate.survey import Design
+from epiclust.estimate.survey import Design
 
 COVARIATES, CLUSTERS, FEATURES, BOTH = Predictors
 N = 2000

@@ -10,7 +10,7 @@ from epiclust.estimate.cox import fit_cox
 from epiclust.estimate.follow_up import FollowUp
 from epiclust.estimate.inference import Status
 from epiclust.estimate.three_step import Membership, corrected_contrasts, corrected_hazard_ratios, corrected_means
-from epiclust.evaluate.survey import Design
+from epiclust.estimate.survey import Design
 
 POSTERIORS, SIMPLE = np.array(STEPMIX["posteriors"]), Design.simple(300)
 MEMBERSHIP = Membership.of(SIMPLE, POSTERIORS)

@@ -5,8 +5,8 @@ import numpy as np
 from epiclust.arrays import Floats, Ints
 from epiclust.estimate.glm import fit_glm
 from epiclust.estimate.inference import Coefficients, Contrasts, Counts, Mask, Sample, complete_rows
-from epiclust.evaluate.regression import _check_outcome, standardised
-from epiclust.evaluate.survey import Design
+from epiclust.estimate.regression import _check_outcome, standardised
+from epiclust.estimate.survey import Design
 
 
 def compare_groups(

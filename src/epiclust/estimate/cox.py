@@ -11,7 +11,7 @@ from epiclust.estimate.follow_up import FollowUp, Ranks, RiskSets
 from epiclust.estimate.inference import Coefficients, Contrasts, Counts, JointTest, Sample, complete_rows, joint_test
 from epiclust.estimate.likelihood import Maximum, maximise
 from epiclust.estimate.partial_likelihood import CoxPoint, PartialLikelihood
-from epiclust.evaluate.survey import Design
+from epiclust.estimate.survey import Design
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from epiclust.arrays import Floats
 from epiclust.estimate.likelihood import DRIFTING, SAME_DRIFT, Point, maximise
-from epiclust.evaluate.regression import _family
+from epiclust.estimate.regression import _family
 
 
 class Glm:

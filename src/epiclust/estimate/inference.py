@@ -10,8 +10,8 @@ from scipy.sparse import csc_array
 from scipy.special import chdtrc, fdtrc
 
 from epiclust.arrays import Floats, Ints
-from epiclust.evaluate.regression import two_sided
-from epiclust.evaluate.survey import Design, critical_value
+from epiclust.estimate.regression import two_sided
+from epiclust.estimate.survey import Design, critical_value
 
 Mask = NDArray[np.bool_]
 # A ratio of risks, odds or hazards beyond this comes from events that are all but perfectly separated.

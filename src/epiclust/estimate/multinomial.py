@@ -10,7 +10,7 @@ from epiclust.arrays import Floats, Ints
 from epiclust.estimate.contrasts import against, alone, group_terms, linearised, rows_of
 from epiclust.estimate.inference import Coefficients, Contrasts, Counts, JointTest, Mask, Sample, complete_rows
 from epiclust.estimate.likelihood import DRIFTING, SAME_DRIFT, Point, maximise
-from epiclust.evaluate.survey import Design
+from epiclust.estimate.survey import Design
 
 
 @dataclass(frozen=True)

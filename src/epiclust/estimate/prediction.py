@@ -13,7 +13,7 @@ from epiclust.estimate.inference import Counts, Mask, Sample, complete_rows
 from epiclust.estimate.likelihood import Likelihood, Point, climb
 from epiclust.estimate.multinomial import Multinomial
 from epiclust.estimate.partial_likelihood import PartialLikelihood
-from epiclust.evaluate.survey import Design, critical_value
+from epiclust.estimate.survey import Design, critical_value
 
 FOLDS = 5
 FEWEST_CASES = 20

@@ -7,7 +7,7 @@ import numpy as np
 
 from epiclust.arrays import Floats, Ints
 from epiclust.estimate.inference import Counts, complete_rows
-from epiclust.evaluate.survey import Design, Domains, critical_value, estimate_means
+from epiclust.estimate.survey import Design, Domains, critical_value, estimate_means
 
 QUARTILES = (0.25, 0.5, 0.75)
 

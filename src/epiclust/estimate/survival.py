@@ -8,7 +8,7 @@ from scipy.special import gammaincinv
 from epiclust.arrays import Floats, Ints
 from epiclust.estimate.follow_up import FollowUp, RiskSets
 from epiclust.estimate.inference import Counts, Mask, complete_rows
-from epiclust.evaluate.survey import Design, Domains, critical_value
+from epiclust.estimate.survey import Design, Domains, critical_value
 
 
 @dataclass(frozen=True)

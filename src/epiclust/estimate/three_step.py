@@ -15,8 +15,8 @@ from epiclust.estimate.glm import fit_glm
 from epiclust.estimate.inference import Coefficients, Contrasts, Counts, Mask, Sample, complete_rows
 from epiclust.estimate.likelihood import maximise
 from epiclust.estimate.partial_likelihood import CoxPoint, PartialLikelihood
-from epiclust.evaluate.regression import RANGES, _check_outcome
-from epiclust.evaluate.survey import Design, critical_value
+from epiclust.estimate.regression import RANGES, _check_outcome
+from epiclust.estimate.survey import Design, critical_value
 
 # Beyond this, the assigned classes say next to nothing of the true ones.
 WORST_CONDITION = 1e3
