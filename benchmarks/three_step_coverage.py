@@ -16,8 +16,8 @@ from epiclust.estimate.contrasts import compare_groups
 from epiclust.estimate.cox import fit_cox
 from epiclust.estimate.follow_up import FollowUp
 from epiclust.estimate.inference import Contrasts
-from epiclust.estimate.three_step import Membership, corrected_contrasts, corrected_hazard_ratios
 from epiclust.estimate.survey import Design
+from epiclust.estimate.three_step import Membership, corrected_contrasts, corrected_hazard_ratios
 
 PATTERNS = np.array([[0] * 8, [1] * 4 + [0] * 4, [1] * 8])
 DIFFERENCE, RATIO = 1.0, 2.5

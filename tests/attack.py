@@ -120,6 +120,33 @@ class Reader:
                     pinned.append((name, one, int(rows.sum()), count))
         return pinned
 
+    def event_totals(self):
+        """Every set of deaths that is counted, by a table or by a point of a curve, which she can invert exactly."""
+        table, sets = self.table, []
+        died = (table["dead"].eq(1) & table["months"].notna()).to_numpy()
+        for name, events in (("death", died), ("heart", died & table["heart"].eq(1).to_numpy())):
+            for analysis in ANALYSES:
+                for row in self.released[f"{analysis}.event_rates"].itertuples():
+                    if row.outcome == name and (row.events or row.rate):
+                        sets.append(events & self.members(analysis, row.cluster))
+                        assert sets[-1].sum() == int(row.events)
+                for row in self.released[f"{analysis}.survival"].itertuples():
+                    if row.outcome == name and row.events:
+                        sets.append(events & self.members(analysis, "all"))
+                    if row.outcome == name and row.estimate:
+                        sets += [events & self.members(analysis, one) for one in (row.cluster, row.reference)]
+                for row in self.released[f"{analysis}.survival_curves_{name}"].itertuples():
+                    if row.survival:
+                        so_far = (table["months"] <= float(row.time)).to_numpy()
+                        sets.append(events & so_far & self.members(analysis, row.cluster))
+        return np.unique(np.array(sets).reshape(-1, len(table)), axis=0)
+
+    def fewest_deaths_told(self):
+        """The size of the smallest set of deaths that is counted, or that is one such set less another, or less two."""
+        sets = np.vstack([self.event_totals(), np.zeros(len(self.table))])
+        sizes = [np.abs(one - sets[:, None] - sets).sum(axis=2) for one in sets]
+        return min((size[size > 0].min(initial=np.inf) for size in sizes), default=np.inf)
+
     def _levels(self, name, cross_table):
         """Each row's level as the tables name it."""
         written = self.table[name].replace(YES_NO).fillna("missing").astype(str)

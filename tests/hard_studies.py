@@ -40,6 +40,11 @@ def people(seed):
     for name in ("income", "smoker"):
         table.loc[rng.choice(size, rng.choice([0, 0, 1, 3, 12])), name] = np.nan
     table.loc[rng.choice(size, rng.choice([0, 1, 1, 2, 4, 20])), "a"] = np.nan
+    table["months"] = rng.exponential(60 / (1 + group)).round(5)
+    table["dead"] = (rng.random(size) < rng.uniform(0.03, 0.8, 4)[group]).astype(int)
+    # Nearly every death is of one cause.
+    table["heart"] = np.where(table["dead"], rng.random(size) < rng.choice([0.5, 0.95]), np.nan)
+    table.loc[rng.choice(size, rng.choice([0, 0, 1])), "months"] = np.nan
     return table
 
 
@@ -54,7 +59,11 @@ def study(folder, seed):
         filters=[{"drop": f'name == "{SOUGHT_NAME}"'}] if seed % 5 < 2 else [],
         describe=["income", "viral_load", "age", "job", "smoker"],
         cross_tables=CATEGORIES,
-        outcomes=["hiv", "smoker", "income"],
+        outcomes=["hiv", "smoker", "income", "job"],
+        survival={
+            "death": {"time": "months", "event": "dead"},
+            "heart": {"time": "months", "event": "dead", "cause": "heart"},
+        },
         adjust_for=["age"],
         survey={"weight": "weight"} if seed % 3 == 2 else None,
         geometry={"x": "x", "y": "y", "crs": "EPSG:32616"} if seed % 4 == 3 else None,

@@ -39,7 +39,7 @@ def words_in(file):
 def secrets_in(text, table, folder):
     numbers = set(re.findall(r"\d+(?:\.\d+)?", text.replace(",", "")) + re.findall(r"\d+(?:\.\d+)?", text))
     own = [f"{value:.0f}" for name in ("id", "x", "y", "income", "viral_load") for value in table[name].dropna()]
-    own += [str(value) for name in ("a", "b") for value in table[name] if len(str(value)) > 6]
+    own += [str(value) for name in ("a", "b", "months") for value in table[name] if len(str(value)) > 6]
     rare = [job for job in RARE_JOBS if (table["job"] == job).sum() < 5]
     # A round number may be a rounded mean or a tick that happens to be someone's value.
     values = [value for value in own if value in numbers and not value.endswith("00") and len(value) > 4]
@@ -55,6 +55,9 @@ def test_no_count_or_value_can_be_worked_out(tmp_path, seed):
     for number, name in enumerate(CATEGORIES, 1):
         assert reader.pinned_counts(name, f"cross_table_{number}") == []
     assert min(map(reader.least_doubt, NUMBERS)) > 1
+    assert reader.fewest_deaths_told() >= 5
+    at_risk = reader.released["main.survival_curves_death"]["at_risk"]
+    assert all(int(count) % 5 == 0 for count in at_risk if count)
     for file in (
         file for folder in folders for pattern in ("*/*.svg", "*/*.csv", "*.json") for file in folder.glob(pattern)
     ):
@@ -68,6 +71,7 @@ def test_the_attack_succeeds_on_the_confidential_tables_and_the_page_holds_no_se
     reader = reader_of(tmp_path, table, dataset, [results / "confidential"])
     assert reader.pinned_counts("job", "cross_table_1")
     assert min(map(reader.least_doubt, NUMBERS)) < 0.1
+    assert np.diff(np.unique(reader.event_totals().sum(axis=1))).min() == 1
     assert secrets_in(words_in(results / "confidential/report.html"), table, tmp_path)
     for name in ("report.html", "summary.json", "flow.csv"):
         assert secrets_in(words_in(results / name), table, tmp_path) == [], name

@@ -3,15 +3,15 @@ import pytest
 from fixtures.survey.sample import ANALYSED, ANSWERS, GROUPS, design
 
 from epiclust.errors import InputError
-from epiclust.estimate.regression import contrast_groups
+from epiclust.estimate.contrasts import compare_groups
 
 AGE, ILL, AMOUNT = ANALYSED["age"][:, None], ANALYSED["ill"], ANALYSED["amount"]
 logarithmic = pytest.mark.parametrize("measure", ["ratio", "odds_ratio"])
 
 
 def contrasts(y, covariates, measure, groups=GROUPS, name="full"):
-    rows = contrast_groups(design(name), y, groups, reference=0, covariates=covariates, measure=measure)
-    return np.array([[row.estimate, row.low, row.high, row.p] for row in rows[1:]])
+    found = compare_groups(design(name), np.asarray(y, float), groups, 0, covariates=covariates, measure=measure)
+    return np.column_stack([found.estimate, found.low, found.high, found.p])[1:]
 
 
 @pytest.mark.parametrize("name", ANSWERS)

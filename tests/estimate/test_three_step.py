@@ -9,8 +9,8 @@ from epiclust.estimate.contrasts import compare_groups
 from epiclust.estimate.cox import fit_cox
 from epiclust.estimate.follow_up import FollowUp
 from epiclust.estimate.inference import Status
-from epiclust.estimate.three_step import Membership, corrected_contrasts, corrected_hazard_ratios, corrected_means
 from epiclust.estimate.survey import Design
+from epiclust.estimate.three_step import Membership, corrected_contrasts, corrected_hazard_ratios, corrected_means
 
 POSTERIORS, SIMPLE = np.array(STEPMIX["posteriors"]), Design.simple(300)
 MEMBERSHIP = Membership.of(SIMPLE, POSTERIORS)

@@ -15,6 +15,7 @@ from epiclust.estimate.models import CodedFeature, Plane, SomSummary, TreeTop, U
 from epiclust.estimate.overview import Correlations, Histogram
 from epiclust.estimate.study import Attrition, Study
 from epiclust.estimate.surroundings import Buffer
+from epiclust.estimate.survival_tables import SurvivalCurves
 from epiclust.evidence.changes import AtBound, Change
 from epiclust.evidence.verdict import Evidence
 from epiclust.methods import METHODS, Options
@@ -53,7 +54,7 @@ class Overview:
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
-    """`rows` are the analysed rows' positions in the input.
+    """`rows` are the analysed rows' positions in the input. `table` has their variables, as they are exported.
 
     `intervals` has, for each variable that depends on a suppressed value, each row's value at the two ends.
     """
@@ -63,6 +64,7 @@ class Description:
     attrition: Attrition
     rows: Ints
     intervals: dict[str, Floats]
+    table: pd.DataFrame
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,11 +94,16 @@ class Fitting:
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """One analysis. `outlier_features` counts the outliers by their main feature, and `unsure` the rows whose
-    probability of being in their cluster is below `CONFIDENT`.
+    probability of being in their cluster is below `CONFIDENT`. The standardised differences of the `transformed`
+    features are on the scale that was clustered.
     """
 
     fitting: Fitting
     clusters: ByCluster
+    transformed: list[str]
+    curves: list[SurvivalCurves]
+    corrected: pd.DataFrame | None
+    added_value: pd.DataFrame | None
     coded: list[CodedFeature]
     outlier_features: dict[str, int]
     doubtful_outliers: Count
@@ -129,6 +136,7 @@ class RowsBehind:
     members: Members
     untrained: tuple[Groups, Ints] | None
     reasons: list[str]
+    transformed: dict[str, Floats]
     risky: dict[str, np.ndarray]
     responses: Responses | None
     tree: Floats | None

@@ -62,6 +62,25 @@ class Cells:
         """Whether to show how many rows are flagged."""
         return bool(self._decide(Variable.flag(name, sources=sources), flags.astype(float), self.everyone)[1, 0])
 
+    def shown_so_far(
+        self, variable: Variable, values: Floats, grouping: Grouping, steps: Ints, size: int
+    ) -> np.ndarray:
+        """Groups × steps: whether to show how many of a flag's rows have come by each of `size` steps.
+
+        `steps` has the one at which each flagged row comes, and `size` for every other row.
+        """
+        allowed, accounts = self.shown(variable, values, grouping)[1, :-1], self._accounts[variable.name]
+        labels = {}
+        for account in accounts:
+            account.audit, labels[account] = account.audit.split((grouping.index + 1) * (size + 1) + steps)
+        shown = np.zeros((len(allowed), size), dtype=bool)
+        for group in np.flatnonzero(allowed):
+            first = (group + 1) * (size + 1)
+            for step in range(size):
+                sets = [(account, (own >= first) & (own <= first + step)) for account, own in labels.items()]
+                shown[group, step] = _release(sets)
+        return shown
+
     def _decide(self, variable: Variable, values: Floats, grouping: Grouping) -> np.ndarray:
         if (key := (variable.name, grouping.name)) not in self._decided:
             if variable.name not in self._accounts:

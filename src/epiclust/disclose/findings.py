@@ -1,5 +1,6 @@
 """What may be passed on of one analysis."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,16 +13,18 @@ from epiclust.disclose.cells import Cells, Grouping
 from epiclust.disclose.classes import release_classes
 from epiclust.disclose.pooling import RARE
 from epiclust.disclose.rounding import blurred_quantile, floored, rounded, significant, unit_for
+from epiclust.disclose.survival import FollowedGroups
 from epiclust.estimate.classes import Classes
 from epiclust.estimate.clusters import Box, ByCluster, Members, tabulate
 from epiclust.estimate.groups import Groups
 from epiclust.estimate.models import MIXED, CodedFeature, TreeTop, UnitMap, tree_top
+from epiclust.estimate.profiles import as_clustered, profile, with_differences_of
 from epiclust.estimate.study import Study
 from epiclust.estimate.surroundings import Buffer, buffer
+from epiclust.estimate.survival_tables import SurvivalCurves, curves
 from epiclust.estimate.variables import Described, Variable
 from epiclust.evidence.changes import AtBound
 
-_FEWEST_FOR_A_BOX = 4 * FEWEST
 _FEWEST_FOR_WHISKERS = 10 * FEWEST
 _SHADES = 8
 _NEAREST_METRES = 100
@@ -58,7 +61,10 @@ class Analysis:
             reference=exact.reference,
             sizes=self._sizes(exact.sizes, outliers_shown[:-1]),
             outliers=exact.outliers if outliers_shown[-1] else None,
-            profile=tables.means(exact.profile, self.shown, self.grouping, self.cells),
+            profile=self._profile(exact.profile),
+            quartiles=None
+            if exact.quartiles is None
+            else tables.quartiles(exact.quartiles, self.shown, self.grouping, self.cells),
             cross_tables=[
                 tables.counts(table, self.shown, self.grouping, self.cells)
                 for table in exact.cross_tables
@@ -66,6 +72,7 @@ class Analysis:
             ],
             boxes=[box for group in np.flatnonzero(self.grouping.shown) if (box := self._box(int(group)))],
             contrasts=None if exact.contrasts is None else self._contrasts(exact.contrasts, exact.reference),
+            survival=[self._followed(one.name).hazards(one, exact.groups.keys) for one in exact.survival],
             untested=exact.untested,
             rates=None,
         )
@@ -78,6 +85,12 @@ class Analysis:
         return Findings(
             fitting=exact.fitting,
             clusters=clusters,
+            transformed=exact.transformed,
+            curves=[self._curves(one.name) for one in clusters.survival],
+            corrected=self._of_all_groups(exact.corrected, tables.effects),
+            added_value=self._of_all_groups(
+                exact.added_value, lambda rows, shown: tables.intervals(rows, "estimate", shown)
+            ),
             coded=[self._coded(feature) for feature in exact.coded],
             outlier_features=features,
             doubtful_outliers=tables.count(exact.doubtful_outliers),
@@ -105,23 +118,60 @@ class Analysis:
 
     def _box(self, group: int) -> Box | None:
         distances = self.members.distances[self.members.index == group]
-        if len(distances) < _FEWEST_FOR_A_BOX:
+        if len(distances) < tables.FEWEST_FOR_QUARTILES:
             return None
         reach = 0.1 if len(distances) >= _FEWEST_FOR_WHISKERS else 0.25
         quantiles = [blurred_quantile(distances, share) for share in (reach, 0.25, 0.5, 0.75, 1 - reach)]
         least, lower, median, upper, most = significant(quantiles, 2).tolist()
         return Box(group, (least, most), (lower, median, upper), np.empty(0))
 
+    def _profile(self, exact: pd.DataFrame) -> pd.DataFrame:
+        table, transformed = tables.means(exact, self.shown, self.grouping, self.cells), self.estimates.rows.transformed
+        if not transformed:
+            return table
+        scaled = as_clustered(self.shown, transformed)
+        names = [variable.name for variable in scaled.variables]
+        theirs = profile(scaled, names, self.study.design, self.grouping.index, self.groups.keys)
+        return with_differences_of(table, tables.means(theirs, scaled, self.grouping, self.cells))
+
     def _contrasts(self, table: pd.DataFrame, reference: int) -> pd.DataFrame:
         parts = []
         for name, rows in table.groupby("variable", sort=False):
             variable, values = self.shown[str(name)]
             if not variable.is_location:
-                shown = self.cells.shown(variable, values, self.grouping)[int(variable.kind == "flag")]
+                cells = self.cells.shown(variable, values, self.grouping)
+                shown = cells[rows["level"]] & cells[rows["base"]]
                 rows = tables.events(rows, self.study.regressions, variable.name, self.cells)
-                released = tables.effects(rows, shown[rows["group"]] & shown[reference])
-                parts.append(released.assign(outcome=variable.row_labels[0]))
+                released = tables.effects(rows, shown[np.arange(len(rows)), rows["group"]] & shown[:, reference])
+                is_named = variable.kind == "category"
+                parts.append(released if is_named else released.assign(outcome=variable.row_labels[0]))
         return pd.concat(parts, ignore_index=True) if parts else table.iloc[:0]
+
+    def _followed(self, name: str) -> FollowedGroups:
+        endpoint = next(one for one in self.study.endpoints if one.name == name)
+        return FollowedGroups(self.study, endpoint, self.grouping, self.cells)
+
+    def _curves(self, name: str) -> SurvivalCurves:
+        followed, exact = self._followed(name), self.estimates.findings
+        if self.groups != exact.clusters.groups:
+            return followed.curves(curves(self.study, followed.endpoint, self.grouping.index, self.groups.keys))
+        return followed.curves(next(one for one in exact.curves if one.name == name))
+
+    def _of_all_groups(
+        self, table: pd.DataFrame | None, rule: Callable[[pd.DataFrame, np.ndarray], pd.DataFrame]
+    ) -> pd.DataFrame | None:
+        """For figures that draw on every group's outcomes, and so need them all to be shown. Pooled groups get none."""
+        if table is None or self.groups != self.estimates.findings.clusters.groups:
+            return None
+        parts = []
+        for _, rows in table.groupby(["is_survival", "variable"], sort=False):
+            name = rows["variable"].iloc[0]
+            if rows["is_survival"].iloc[0]:
+                parts.append(rule(rows, np.full(len(rows), self._followed(name).shown.all())))
+            elif not (variable := self.shown.variable(name)).is_location:
+                shown = self.cells.shown(*self.shown[name], self.grouping)[int(variable.kind == "flag")]
+                parts.append(rule(rows, np.full(len(rows), shown.all())).assign(outcome=variable.row_labels[0]))
+        return pd.concat(parts, ignore_index=True) if parts else None
 
     def _coded(self, feature: CodedFeature) -> CodedFeature:
         if feature.risk is None:

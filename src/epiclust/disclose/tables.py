@@ -10,14 +10,16 @@ from epiclust.artifacts.estimated import Count
 from epiclust.disclose.audit import FEWEST
 from epiclust.disclose.cells import Cells, Grouping
 from epiclust.disclose.pooling import is_few
-from epiclust.disclose.rounding import rounded, significant, unit_above, unit_for
+from epiclust.disclose.rounding import blurred_quantile, rounded, significant, unit_above, unit_for
 from epiclust.estimate.outcomes import Regressions
-from epiclust.estimate.profiles import FIGURES
+from epiclust.estimate.profiles import FIGURES, QUARTILE_FIGURES
 from epiclust.estimate.regression import Effect
 from epiclust.estimate.variables import Described
 
 _FEWEST_FOR_A_SKETCH = 40
 _NOISE_IN_PEOPLE = 3
+FEWEST_FOR_QUARTILES = 4 * FEWEST
+_TESTS = ["global_p", "proportional_p", "all_proportional_p"]
 
 
 def count(exact: Count, total: int | None = None) -> Count:
@@ -110,15 +112,55 @@ def counts(table: pd.DataFrame, described: Described, grouping: Grouping, cells:
 
 
 def effects(table: pd.DataFrame, shown: np.ndarray) -> pd.DataFrame:
-    """Rows of regressions, of which those are `shown` whose crude figures could be."""
-    is_ratio = table["measure"] != "difference" if "measure" in table else True
+    """Rows of one outcome's regressions, of which those are `shown` whose crude figures could be.
+
+    A test across the groups is shown only if they all are, since it would tell of the one that is not.
+    """
+    is_ratio = table["measure"].str.endswith("ratio") if "measure" in table else True
     table = table.copy()
     for column in ("estimate", "low", "high"):
         table[column] = rounded(
             table[column], unit_for(table["se"] * np.where(is_ratio, table[column], 1), table[column])
         )
+    for column in table.columns.intersection(_TESTS):
+        table[column] = significant(table[column], 2) if np.all(shown) else np.nan
     table = table.assign(p=significant(table["p"], 2), se=significant(table["se"], 1))
-    return hide(table, shown, list(Effect._fields))
+    return hide(table, shown, [*Effect._fields, *table.columns.intersection(["status"])])
+
+
+def intervals(table: pd.DataFrame, estimate: str, shown: np.ndarray) -> pd.DataFrame:
+    """Estimates that are not ratios, with their bounds."""
+    columns = [estimate, "low", "high"]
+    figures = {column: rounded(table[column], unit_for(table["se"], table[column])) for column in columns}
+    return hide(table.assign(se=np.nan, **figures), shown, columns)
+
+
+def quartiles(table: pd.DataFrame, described: Described, grouping: Grouping, cells: Cells) -> pd.DataFrame | None:
+    """A quantile that fewer than five people share gives way to the mean of the five values round it."""
+    parts = []
+    for name, exact in table.groupby("variable", sort=False):
+        variable, values = described[str(name)]
+        if variable.is_location:
+            continue
+        members = [values[grouping.index == group] for group in range(len(grouping.shown))] + [values]
+        members = [own[~np.isnan(own)] for own in members]
+        shown = cells.shown(variable, values, grouping)[0] & [len(own) >= FEWEST_FOR_QUARTILES for own in members]
+        figures = exact[QUARTILE_FIGURES].to_numpy(copy=True)
+        for group in np.flatnonzero(shown):
+            figures[group] = [_blurred(members[group], value) for value in figures[group]]
+        unit = np.maximum(unit_for(exact[["se"]], figures), unit_for(0, figures) / 10)
+        released = exact.assign(se=np.nan, **dict(zip(QUARTILE_FIGURES, rounded(figures, unit).T, strict=True)))
+        parts.append(hide(released, shown, QUARTILE_FIGURES))
+    return pd.concat(parts, ignore_index=True) if parts else None
+
+
+def _blurred(values: Floats, quantile: float) -> float:
+    if np.isnan(quantile) or (values == quantile).sum() >= FEWEST:
+        return quantile
+    # Nor may the highest or the lowest value be among the five, as it could make most of their mean.
+    if min((values < quantile).sum(), (values > quantile).sum()) < FEWEST - 1:
+        return np.nan
+    return blurred_quantile(values, (values < quantile).sum() / (len(values) - 1))
 
 
 def events(table: pd.DataFrame, regressions: Regressions, outcome: str, cells: Cells, *others: str) -> pd.DataFrame:

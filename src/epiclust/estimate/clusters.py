@@ -1,16 +1,19 @@
 """The tables of one partition: its sizes, profiles, cross-tables, outcomes and rates."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from epiclust.arrays import Floats, Ints
+from epiclust.estimate.contrasts import compare_groups
 from epiclust.estimate.groups import Groups
-from epiclust.estimate.profiles import cross_table, profile
+from epiclust.estimate.profiles import cross_table, profile, quartiles
 from epiclust.estimate.rates import rates_by_group
 from epiclust.estimate.study import Study
 from epiclust.estimate.survey import estimate_shares
+from epiclust.estimate.survival_tables import Hazards, hazards
 from epiclust.estimate.variables import Described
 
 _MOST_POINTS = 300
@@ -44,9 +47,11 @@ class ByCluster:
     sizes: pd.DataFrame
     outliers: int | None
     profile: pd.DataFrame
+    quartiles: pd.DataFrame | None
     cross_tables: list[pd.DataFrame]
     boxes: list[Box]
     contrasts: pd.DataFrame | None
+    survival: list[Hazards]
     untested: list[str]
     rates: pd.DataFrame | None
 
@@ -57,10 +62,18 @@ def tabulate(
     """`shown` has the variables as the tables give them, which may be with fewer levels than the models use."""
     index, keys, roles = members.index, groups.keys, study.roles
     clustered_on = study.described.sources(features)
-    outcomes = list(dict.fromkeys([*roles.outcomes, *filter(None, [roles.case])]))
-    untested = [name for name in outcomes if clustered_on & study.described.sources([name])]
-    tested = [name for name in outcomes if name not in untested and len(groups) > 1]
-    contrasts = [study.regressions.contrasts(name, index, keys, reference) for name in tested]
+    untested = study.described.labels([name for name in study.outcomes if study.is_clustered_on(name, features)])
+    untested += [one.label for one in study.endpoints if study.is_clustered_on(one.event, features)]
+    tested = study.tested_outcomes(features) if len(groups) > 1 else []
+    endpoints = study.tested_endpoints(features) if len(groups) > 1 else []
+    compare = partial(compare_groups, study.design, groups=index, reference=reference)
+    contrasts = [
+        study.regressions.category_contrasts(variable, index, keys, reference)
+        if variable.kind == "category"
+        else study.regressions.contrasts(variable.name, keys, compare)
+        for variable in map(shown.variable, tested)
+        if len(variable.levels) != 1
+    ]
     rates = [rates_by_group(rate, index, keys, reference, not clustered_on & set(rate.sources)) for rate in study.rates]
     return ByCluster(
         groups=groups,
@@ -68,10 +81,12 @@ def tabulate(
         sizes=_sizes(study, groups, members),
         outliers=int(members.flagged.sum()),
         profile=profile(shown, study.profiled(features), study.design, index, keys),
+        quartiles=quartiles(shown, study.profiled(features), study.design, index, keys),
         cross_tables=[cross_table(*shown[name], index, keys) for name in roles.cross_tables],
         boxes=[_box(group, members) for group in range(len(groups))],
         contrasts=pd.concat(contrasts, ignore_index=True) if contrasts else None,
-        untested=study.described.labels(untested),
+        survival=[hazards(study, one, index, keys, reference) for one in endpoints],
+        untested=untested,
         rates=pd.concat(rates, ignore_index=True) if rates else None,
     )
 

@@ -5,7 +5,7 @@ import numpy as np
 from epiclust.arrays import Floats, Ints
 from epiclust.estimate.glm import fit_glm
 from epiclust.estimate.inference import Coefficients, Contrasts, Counts, Mask, Sample, complete_rows
-from epiclust.estimate.regression import _check_outcome, standardised
+from epiclust.estimate.regression import check_outcome, standardised
 from epiclust.estimate.survey import Design
 
 
@@ -13,7 +13,7 @@ def compare_groups(
     design: Design, y: Floats, groups: Ints, reference: int, *, measure: str, covariates: Floats | None = None
 ) -> Contrasts:
     """`measure` is "difference", "ratio" or "odds_ratio". NaN, or a negative group, leaves a row out."""
-    _check_outcome(y, measure)
+    check_outcome(y, measure)
     used = complete_rows(design, groups, y, covariates)
     counts = Counts.of(used, groups, y)
     size = len(counts.rows)

@@ -57,7 +57,8 @@ def describe_variable(
             flag = _as_flag(levels, written, entry.event)
         except InputError as error:
             raise InputError(f"{columns.where(name)} {error}") from None
-        if flag is None and name in roles.outcomes + roles.flags + roles.associated:
+        needs_event = name in roles.flags + roles.associated + roles.events
+        if flag is None and (needs_event or (name in roles.outcomes and len(levels) < 3)):
             raise InputError(
                 f"{columns.where(name)} has the values {listing(written.values())}, and which of them is the event is "
                 f"not plain. Say so under `variables`, as in `{name}: {{event: {json.dumps(written[distinct[0]])}}}`."
@@ -66,6 +67,12 @@ def describe_variable(
     if name in roles.flags and kind != "flag":
         raise InputError(
             f'{columns.where(name)} must be yes or no for an odds ratio. Derive it, as in `case: status == "case"`.'
+        )
+    if name in roles.events and kind != "flag":
+        raise InputError(
+            f"{columns.where(name)} must be yes or no under `survival`, and has the values "
+            f"{listing([code_key(code) for code in distinct.tolist()])}. "
+            f"Say which are the event under `variables`, as in `{name}: {{event: 1}}`."
         )
     coordinates, layers = geography_behind([name], columns.variables)
     sources = {*map(fold, reach([name], columns.variables, adjusters=False)), *(f"layer {layer}" for layer in layers)}

@@ -1,10 +1,10 @@
 """Linear, quasi-Poisson and logistic regression, with weights that may be negative."""
 
 import numpy as np
+from scipy.special import expit
 
 from epiclust.arrays import Floats
 from epiclust.estimate.likelihood import DRIFTING, SAME_DRIFT, Point, maximise
-from epiclust.estimate.regression import _family
 
 
 class Glm:
@@ -52,3 +52,15 @@ def fit_glm(terms: Floats, y: Floats, weights: Floats, contrasts: Floats, measur
         return np.full(len(contrasts), np.nan), np.zeros((len(y), len(contrasts)))
     values, bread = maximum.contrasts(contrasts)
     return values * scale, maximum.likelihood.scores(maximum.point, bread * scale)
+
+
+def _family(predictor: Floats, measure: str) -> tuple[Floats, Floats, Floats]:
+    """The mean, the variance and the cumulant function under the canonical link."""
+    if measure == "difference":
+        return predictor, np.ones_like(predictor), predictor**2 / 2
+    if measure == "ratio":
+        with np.errstate(over="ignore"):
+            mean = np.exp(predictor)
+        return mean, mean, mean
+    mean = expit(predictor)
+    return mean, mean * expit(-predictor), np.logaddexp(0, predictor)

@@ -1,17 +1,22 @@
 """Each variable in each group, in its own units."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from epiclust.arrays import Floats, Ints
+from epiclust.estimate.quantiles import estimate_quantiles
 from epiclust.estimate.survey import Design, estimate_means, estimate_shares
 from epiclust.estimate.variables import Described, Variable
 from epiclust.names import fold
 
 ALL = "all"
 FIGURES = ["mean", "se", "low", "high", "sd", "standardised_difference"]
+QUARTILE_FIGURES = ["median", "low", "high", "lower_quartile", "upper_quartile"]
+_SKEWED = 1
+_TRANSFORMED = " (as clustered)"
 
 
 def profile(described: Described, names: list[str], design: Design, index: Ints, keys: Sequence[str]) -> pd.DataFrame:
@@ -45,6 +50,40 @@ def profile(described: Described, names: list[str], design: Design, index: Ints,
         parts.append(cells.assign(**{name: array.T.ravel() for name, array in figures.items()}, suppressed=False))
     table = pd.concat(parts)
     return table.sort_values("variable", key=lambda column: column.map(names.index), kind="stable", ignore_index=True)
+
+
+def as_clustered(described: Described, transformed: Mapping[str, Floats]) -> Described:
+    """The transformed features, as variables of their own."""
+    variables = [replace(described.variable(name), name=name + _TRANSFORMED) for name in transformed]
+    return Described(variables, np.column_stack(list(transformed.values())))
+
+
+def with_differences_of(table: pd.DataFrame, clustered: pd.DataFrame) -> pd.DataFrame:
+    """A profile, with the standardised differences of `clustered`, which is a profile of `as_clustered` variables."""
+    table = table.copy()
+    for name, rows in clustered.groupby("variable", sort=False):
+        own = table["variable"] == str(name).removesuffix(_TRANSFORMED)
+        differences = np.where(table.loc[own, "suppressed"], np.nan, rows["standardised_difference"])
+        table.loc[own, "standardised_difference"] = differences
+    return table
+
+
+def quartiles(
+    described: Described, names: list[str], design: Design, index: Ints, keys: Sequence[str]
+) -> pd.DataFrame | None:
+    """For the skewed ones among these variables, by group and for all rows. The interval is the median's."""
+    parts = []
+    for name in names:
+        variable, values = described[name]
+        if variable.kind == "number" and abs(pd.Series(values).skew()) > _SKEWED:
+            both = [estimate_quantiles(design, values, groups) for groups in (index, np.zeros_like(index))]
+            value, low, high, se = (
+                np.vstack([getattr(one, part) for one in both]) for part in ("value", "low", "high", "se")
+            )
+            table = _groups(keys).assign(variable=name, label=variable.label, se=se[:, 1], suppressed=False)
+            table[QUARTILE_FIGURES] = np.column_stack([value[:, 1], low[:, 1], high[:, 1], value[:, 0], value[:, 2]])
+            parts.append(table)
+    return pd.concat(parts, ignore_index=True) if parts else None
 
 
 def _lines(variables: list[Variable]) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from epiclust.estimate.glm import fit_glm
 from epiclust.estimate.inference import Coefficients, Contrasts, Counts, Mask, Sample, complete_rows
 from epiclust.estimate.likelihood import maximise
 from epiclust.estimate.partial_likelihood import CoxPoint, PartialLikelihood
-from epiclust.estimate.regression import RANGES, _check_outcome
+from epiclust.estimate.regression import RANGES, check_outcome
 from epiclust.estimate.survey import Design, critical_value
 
 # Beyond this, the assigned classes say next to nothing of the true ones.
@@ -85,7 +85,7 @@ def corrected_contrasts(
     design: Design, y: Floats, membership: Membership, reference: int, *, measure: str, covariates: Floats | None = None
 ) -> Contrasts:
     """As `compare_groups`, for the true classes. The counts are those of the assigned classes."""
-    _check_outcome(y, measure)
+    check_outcome(y, measure)
     used = complete_rows(design, membership.assigned, y, covariates)
     sample, counts = Sample(design, used), membership.counts(used, y)
     weights, size = membership.weights_in(sample), len(counts.rows)

@@ -14,10 +14,22 @@ class Associated:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SurvivalAsked:
+    time: str
+    event: str
+    entry: str | None
+    cause: str | None
+    unit: str | None
+    label: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Roles:
     """The variables that the config names besides the features, by what they are for."""
 
     outcomes: list[str]
+    odds_ratios: bool = False
+    survival: dict[str, SurvivalAsked] = field(default_factory=dict)
     cross_tables: list[str]
     describe: list[str]
     adjust_for: list[str]
@@ -34,8 +46,14 @@ class Roles:
         return [name for one in self.associations for name in (*one.outcomes, *one.exposures, *one.adjust_for)]
 
     @property
+    def events(self) -> list[str]:
+        return [name for one in self.survival.values() for name in (one.event, one.cause) if name]
+
+    @property
     def names(self) -> list[str]:
-        return [*self.outcomes, *self.cross_tables, *self.describe, *self.adjust_for, *self.flags, *self.associated]
+        times = [name for one in self.survival.values() for name in (one.entry, one.time) if name]
+        compared = [*self.outcomes, *self.cross_tables, *self.describe, *self.adjust_for]
+        return [*compared, *self.flags, *self.associated, *times, *self.events]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +94,7 @@ class EstimateParameters:
     reference: int
     near: dict[str, float]
     buffer: float
+    seed: int
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from epiclust.parameters.estimating import (
     Meaning,
     RateAsked,
     Roles,
+    SurvivalAsked,
 )
 from epiclust.pipeline.disease import Disease
 from epiclust.pipeline.fitting import Fitting
@@ -39,6 +40,8 @@ class Estimating:
         dataset, study = self.dataset, self.dataset.case_control
         roles = Roles(
             outcomes=dataset.outcomes,
+            odds_ratios=dataset.odds_ratios,
+            survival={name: SurvivalAsked(**one.model_dump()) for name, one in sorted(dataset.survival.items())},
             cross_tables=dataset.cross_tables,
             describe=dataset.describe,
             adjust_for=dataset.adjust_for,
@@ -66,7 +69,9 @@ class Estimating:
     def _estimate(self, fitting: Fitting) -> Job:
         primary = self.fittings[self.analyses[0]]
         near = {name: layer.near for name, layer in self.dataset.layers.items()}
-        parameters = EstimateParameters(reference=fitting.analysis.reference, near=near, buffer=self.dataset.buffer)
+        parameters = EstimateParameters(
+            reference=fitting.analysis.reference, near=near, buffer=self.dataset.buffer, seed=self.preparing.seed
+        )
         inputs = {
             "description": self.describe,
             "coded": fitting.transform,

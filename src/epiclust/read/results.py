@@ -12,7 +12,10 @@ from epiclust.errors import InputError
 
 @dataclass(frozen=True)
 class Results:
-    """`tables` holds those in `tables/` by name, and `confidential` the unsuppressed ones for people."""
+    """`tables` holds those in `tables/` by name, and `confidential` the unsuppressed ones for people.
+
+    `analysis` is None for results that were made without analysis.csv.
+    """
 
     assignments: pd.DataFrame
     outliers: pd.DataFrame
@@ -21,6 +24,7 @@ class Results:
     summary: dict[str, Any]
     tables: dict[str, pd.DataFrame]
     confidential: dict[str, pd.DataFrame]
+    analysis: pd.DataFrame | None
 
 
 def load_results(folder: str | Path) -> Results:
@@ -39,4 +43,13 @@ def load_results(folder: str | Path) -> Results:
     assignments, outliers, exclusions, flow = (
         read(folder / f"{name}.csv") for name in ("assignments", "outliers", "exclusions", "flow")
     )
-    return Results(assignments, outliers, exclusions, flow, summary, read_all("tables"), read_all("confidential"))
+    return Results(
+        assignments=assignments,
+        outliers=outliers,
+        exclusions=exclusions,
+        flow=flow,
+        summary=summary,
+        tables=read_all("tables"),
+        confidential=read_all("confidential"),
+        analysis=read(folder / "analysis.csv") if (folder / "analysis.csv").is_file() else None,
+    )

@@ -38,6 +38,23 @@ class Credit(Settings):
     """On what terms."""
 
 
+class Survival(Settings):
+    """A time to an event, which gets curves, rates and hazard ratios."""
+
+    time: str
+    """When follow-up ended, by the event or otherwise."""
+    event: str
+    """A yes-or-no variable: whether it ended with the event."""
+    entry: str | None = None
+    """When follow-up began, on the same scale. With age as the time scale, the age at baseline."""
+    cause: str | None = None
+    """A yes-or-no variable: whether the event was of the cause of interest. Other events are censored."""
+    unit: Literal["years", "months", "weeks", "days"] | None = None
+    """The unit of `time`, for rates per person-year. Not needed if the variable's name or label has that word."""
+    label: str | None = None
+    """Its name in figures and tables."""
+
+
 class CaseControl(Settings):
     """A case-control study, which gets odds ratios."""
 
@@ -147,6 +164,10 @@ class Dataset(Rows):
     """Variables to count by cluster."""
     outcomes: Columns = Field(default=[])
     """Variables to compare between clusters. One that was clustered on is described, never tested."""
+    odds_ratios: bool = False
+    """Give odds ratios for yes-or-no outcomes, besides prevalence ratios and differences."""
+    survival: dict[Name, Survival] = Field(default={})
+    """Times to events, to compare between clusters."""
     adjust_for: Columns = Field(default=[])
     """Covariates for adjusted comparisons."""
     rates: dict[Name, Rate] = Field(default={})

@@ -13,13 +13,15 @@ from epiclust.artifacts.estimated import Description, Overview
 from epiclust.errors import InputError
 from epiclust.estimate import overview
 from epiclust.estimate.describing import check_covariates, describe_variable, with_distinct_labels
+from epiclust.estimate.endpoints import endpoints_of
 from epiclust.estimate.rates import RateCounts
 from epiclust.estimate.study import Attrition, Study
 from epiclust.estimate.survey import Design
 from epiclust.estimate.variables import Described
-from epiclust.formulas import reach
+from epiclust.formulas import names_in, reach
 from epiclust.names import find, fold
 from epiclust.parameters.estimating import DescribeParameters
+from epiclust.parameters.tables import CYCLE
 from epiclust.prepare.columns import Bound, Columns
 from epiclust.prepare.joining import join_tables
 from epiclust.table import Table
@@ -47,7 +49,14 @@ def run(
     notes = [f"{table.file}: {note}" for table in tables.values() for note in table.notes]
     found = _overview(study, attrition, cleaned, located, notes)
     intervals = _intervals(study, cleaned, by_bound[1:]) if has_suppressed else {}
-    return Description(overview=found, study=study, attrition=attrition, rows=cleaned.rows, intervals=intervals)
+    return Description(
+        overview=found,
+        study=study,
+        attrition=attrition,
+        rows=cleaned.rows,
+        intervals=intervals,
+        table=_exported(study, cleaned, by_bound[0]),
+    )
 
 
 def _intervals(study: Study, cleaned: Cleaned, ends: list[Columns]) -> dict[str, Floats]:
@@ -58,6 +67,28 @@ def _intervals(study: Study, cleaned: Cleaned, ends: list[Columns]) -> dict[str,
         if (values[:, 0] < values[:, 1]).any():
             intervals[name] = values
     return intervals
+
+
+def _exported(study: Study, cleaned: Cleaned, columns: Columns) -> pd.DataFrame:
+    """Text as text, and features with their gaps filled. Then what the filters and the design use."""
+    table: dict[str, np.ndarray] = {}
+    for variable, values in zip(study.described.variables, study.described.values.T, strict=True):
+        texts = (
+            columns.coded(variable.name, cleaned.recipe["levels"].get(variable.name))[1] if variable.levels else None
+        )
+        table[variable.name] = pd.Series(values).map(dict(enumerate(texts))).to_numpy() if texts else values
+    survey, rules = cleaned.recipe["survey"], cleaned.recipe["filters"]
+    design = [name for name in (survey["weight"], survey["strata"], survey["units"]) if name] if survey else []
+    if survey and np.ndim(columns.joined.weight_share):
+        design.append(CYCLE)
+    columns.exempt(design)
+    for name in (*(name for rule in rules for name in sorted(names_in(rule["keep"] or rule["drop"] or ""))), *design):
+        if not find(name, table):
+            table[name] = columns.values(name).to_numpy()[cleaned.rows]
+    if survey:
+        # Stacked cycles share out their weights.
+        table[find(survey["weight"], table) or survey["weight"]] = study.design.row_weights
+    return pd.DataFrame(table)
 
 
 def _study(parameters: DescribeParameters, cleaned: Cleaned, by_bound: list[Columns]) -> Study:
@@ -86,6 +117,7 @@ def _study(parameters: DescribeParameters, cleaned: Cleaned, by_bound: list[Colu
         features=features,
         food_groups=list(cleaned.food_groups),
         rates=_rates(parameters, by_bound, cleaned.rows),
+        endpoints=endpoints_of(roles.survival, described),
     )
 
 

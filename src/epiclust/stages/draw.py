@@ -10,7 +10,17 @@ from epiclust.artifacts.released import Release
 from epiclust.errors import InputError
 from epiclust.parameters.presenting import DrawParameters
 from epiclust.report.naming import legend_of
-from epiclust.report.sections import classes, evidence, model, outcomes, outliers, profiles
+from epiclust.report.sections import (
+    added_value,
+    classes,
+    evidence,
+    model,
+    outcomes,
+    outliers,
+    profiles,
+    survival,
+    three_step,
+)
 from epiclust.report.sheet import Sheet
 
 
@@ -34,6 +44,9 @@ def run(
     if findings.classes:
         classes.add(sheet, findings.classes, findings.fitting.evidence.k, legend, overview.is_weighted)
     outcomes.add(sheet, findings.clusters, overview, legend)
+    survival.add(sheet, findings, overview, legend)
+    three_step.add(sheet, findings)
+    added_value.add(sheet, findings.added_value)
     outliers.add(sheet, findings, legend, parameters.fence)
     model.add(sheet, findings, legend)
     return sheet.exhibits

@@ -1,6 +1,7 @@
 """The numbers of one analysis: exact, and so for people confidential."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,10 +12,14 @@ from epiclust.artifacts.estimated import CONFIDENT, Description, Estimates, Find
 from epiclust.artifacts.fitted import Partition, TrainedMap
 from epiclust.errors import InputError
 from epiclust.estimate import models, surroundings
+from epiclust.estimate.added import added_values
 from epiclust.estimate.classes import Responses, classes_of, items_of
 from epiclust.estimate.clusters import Members, tabulate
+from epiclust.estimate.corrected import corrected_outcomes
 from epiclust.estimate.groups import groups_of
+from epiclust.estimate.profiles import as_clustered, profile, with_differences_of
 from epiclust.estimate.study import Study
+from epiclust.estimate.survival_tables import curves
 from epiclust.estimate.variables import Described
 from epiclust.evidence.class_fits import ClassTable
 from epiclust.evidence.embedding import embed
@@ -54,9 +59,25 @@ def run(
         items = items_of(coded.codes, described, coded.coder.needs)
         responses = Responses(items=items, weights=coded.weights, probabilities=partition.probabilities)
     points = embed(coded.x, "mixed") if coded.coder.needs == "mixed" else coded.x
+    transformed = _transformed(coded, described)
+    clusters = tabulate(study, groups, members, features=features, reference=reference, shown=described)
+    if transformed:
+        scaled = as_clustered(described, transformed)
+        theirs = profile(scaled, [variable.name for variable in scaled.variables], study.design, index, groups.keys)
+        clusters = replace(clusters, profile=with_differences_of(clusters.profile, theirs))
+    corrected = None
+    if partition.probabilities is not None and partition.probabilities.shape[1] == len(groups) > 1:
+        corrected = corrected_outcomes(
+            study, partition.probabilities, groups.keys, features=features, reference=reference
+        )
+    endpoints = study.tested_endpoints(features) if clusters.survival else []
     findings = Findings(
         fitting=_fitting(partition, coded, som, described),
-        clusters=tabulate(study, groups, members, features=features, reference=reference, shown=described),
+        clusters=clusters,
+        transformed=list(transformed),
+        curves=[curves(study, endpoint, index, groups.keys) for endpoint in endpoints],
+        corrected=corrected,
+        added_value=added_values(study, index, features, transformed, parameters.seed) if len(groups) > 1 else None,
         coded=[models.coded_feature(code, described) for code in coded.codes],
         outlier_features=dict(sorted(main_features.items(), key=lambda item: (-item[1], item[0]))),
         doubtful_outliers=partition.doubtful_outliers,
@@ -76,6 +97,7 @@ def run(
         members=members,
         untrained=None if partition.untrained is None else groups_of(partition.untrained, hues),
         reasons=["; ".join(filter(None, row)) for row in _phrases(partition.drivers, described, features, features)],
+        transformed=transformed,
         risky=models.risk_flags(coded.codes, described),
         responses=responses,
         tree=partition.tree,
@@ -84,6 +106,15 @@ def run(
         sides=around.sides,
     )
     return Estimates(findings, rows)
+
+
+def _transformed(coded: Coded, described: Described) -> dict[str, Floats]:
+    """The measurements that were clustered on another scale than their own, on that scale."""
+    return {
+        code["name"]: coded.x[:, coded.blocks == block][:, 0]
+        for block, code in enumerate(coded.codes)
+        if code.get("transform", "none") != "none" and described.variable(code["name"]).kind == "number"
+    }
 
 
 def _fitting(partition: Partition, coded: Coded, som: TrainedMap | None, described: Described) -> Fitting:

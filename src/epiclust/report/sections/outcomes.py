@@ -48,29 +48,49 @@ def adjustment_note(table: pd.DataFrame, subject: str, covariates: list[str]) ->
     return sentences(*notes) if covariates else None
 
 
+def joint_p_cell(rows: pd.DataFrame, column: str) -> str:
+    """A test across the clusters, which every row of one model repeats."""
+    p = rows[column].iloc[0]
+    return HIDDEN if pd.isna(p) and rows["suppressed"].any() else p_value(p)
+
+
 def _contrasts(sheet: Sheet, table: pd.DataFrame, overview: Overview, reference: str) -> None:
     lines = []
     for (outcome, measure, model), rows in table.groupby(["outcome", "measure_name", "model"], sort=False):
-        events = rows["events"].astype(object).fillna(None if "means" in measure else HIDDEN).iloc[0]
+        is_counted = "means" not in measure and (rows["level"] == rows["base"]).all()
+        events = rows["events"].astype(object).fillna(HIDDEN if is_counted else None).iloc[0]
         line = {"Outcome": outcome, "Measure": f"{measure.capitalize()}, {model}", "Rows": rows["rows"].iloc[0]}
         cells = {f"Cluster {row.cluster}": stacked(estimate_cell(row)) for row in rows.itertuples()}
-        lines.append(line | {"Events": events} | cells)
+        of_model = table[(table["variable"] == rows["variable"].iloc[0]) & (table["measure_name"] == measure)]
+        test = joint_p_cell(of_model[of_model["model"] == model], "global_p")
+        lines.append(line | {"Events": events} | cells | {"p, any difference": test})
+    is_multinomial = table["level"] != table["base"]
     caption = sentences(
         f"Each cluster against cluster {reference}, with {'design-based' if overview.is_weighted else 'robust'} 95% "
         "intervals. A prevalence difference is in percentage points.",
+        "For an outcome with several categories, one p covers them all." if is_multinomial.any() else None,
         adjustment_note(table, "outcome", overview.covariates),
         f"A model leaves out the rows, of {overview.flow[-1].remaining:,}, that lack its outcome or a covariate. "
         "The intervals take the clusters as given.",
     )
-    saved = table[[*_COLUMNS, "measure_name", "rows", "events", "adjusted_for", "suppressed"]]
+    saved = table[[*_COLUMNS, "measure_name", "rows", "events", "adjusted_for", "suppressed", "global_p"]]
     sheet.table("outcomes", "outcomes", saved, title="Outcomes by cluster", caption=caption, shown=pd.DataFrame(lines))
-    kinds = in_words([_REGRESSIONS[measure] for measure in table["measure"].unique()])
-    sheet.method(f"Outcomes were compared with a reference cluster by {kinds} regression with a sandwich variance.")
+    kinds = in_words(table["measure"].map(_REGRESSIONS).mask(is_multinomial, "multinomial logistic").unique().tolist())
+    sheet.method(
+        f"Outcomes were compared with a reference cluster by {kinds} regression with a sandwich variance, "
+        "and across all clusters by an adjusted Wald test."
+    )
+
+
+def _fullest_ratios(table: pd.DataFrame) -> pd.DataFrame:
+    """Of each outcome, its last measure in its last model, where that is a ratio with an interval."""
+    last = table.groupby("outcome")[["measure", "model"]].transform("last")
+    is_fullest = (table[["measure", "model"]] == last).all(axis=1)
+    return table[(table["measure"] != "difference") & is_fullest & (table["low"] > 0) & np.isfinite(table["high"])]
 
 
 def _ratios(sheet: Sheet, table: pd.DataFrame, legend: Legend, reference: str) -> None:
-    is_fullest = table["model"] == table.groupby("outcome")["model"].transform("last")
-    ratios = table[(table["measure"] != "difference") & is_fullest & (table["low"] > 0) & np.isfinite(table["high"])]
+    ratios = _fullest_ratios(table)
     if ratios.empty:
         return
     kinds = " or ".join((ratios["model"] + " " + ratios["measure_name"]).unique())
@@ -81,12 +101,18 @@ def _ratios(sheet: Sheet, table: pd.DataFrame, legend: Legend, reference: str) -
         "An interval that crosses 1 is compatible with no difference.", only_first(len(drawn), len(ratios), "ratios")
     )
     sheet.figure("outcomes", "outcomes", figure, title="Outcomes against the reference cluster", caption=caption)
+    add_clearest(sheet, table)
+
+
+def add_clearest(sheet: Sheet, table: pd.DataFrame) -> None:
+    """For each outcome, a finding of the largest ratio whose interval leaves out 1."""
+    ratios = _fullest_ratios(table)
     clear = ratios[(ratios["low"] > 1) | (ratios["high"] < 1)]
     clear = clear.sort_values("estimate", key=lambda ratio: -np.abs(np.log(ratio)), kind="stable")
     for row in clear.groupby("outcome", sort=False).head(1).itertuples():
         sheet.finding(
-            f"{row.outcome}: of the clusters shown to differ from cluster {reference}, cluster {row.cluster} differs "
-            f"most, at {'an' if row.model == 'adjusted' else 'a'} {row.model} {row.measure_name} of "
+            f"{row.outcome}: of the clusters shown to differ from cluster {row.reference}, cluster {row.cluster} "
+            f"differs most, at {'an' if row.model == 'adjusted' else 'a'} {row.model} {row.measure_name} of "
             f"{estimate_cell(row)} in a model of {row.rows:,} rows."
         )
 

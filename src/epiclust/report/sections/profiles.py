@@ -8,6 +8,7 @@ import pandas as pd
 from epiclust.artifacts.estimated import Findings, Overview
 from epiclust.estimate.clusters import ByCluster
 from epiclust.estimate.models import Plane
+from epiclust.estimate.profiles import QUARTILE_FIGURES
 from epiclust.report.naming import Legend, differences
 from epiclust.report.plot import clusters as plots
 from epiclust.report.plot.clusters import Bars
@@ -29,7 +30,9 @@ def add(sheet: Sheet, findings: Findings, overview: Overview, legend: Legend) ->
         figure = plots.profile_bars(kept, plots.in_rows(drawn))
         sheet.figure("clusters", "profiles", figure, title="Cluster profiles", caption=caption)
     if len(clusters.profile):
-        _table_one(sheet, clusters, features, overview)
+        _table_one(sheet, findings, overview)
+    if clusters.quartiles is not None:
+        _quartiles(sheet, clusters.quartiles, legend.keys, overview.is_weighted)
     for number, table in enumerate(clusters.cross_tables, 1):
         _cross_table(sheet, f"cross_table_{number}", table, legend.keys)
     if findings.plane:
@@ -68,11 +71,9 @@ def _sizes(sheet: Sheet, findings: Findings, legend: Legend, is_weighted: bool) 
     sheet.table("clusters", "clusters", table, title="The clusters", caption=caption, shown=shown)
 
 
-def _table_one(sheet: Sheet, clusters: ByCluster, features: list[str], overview: Overview) -> None:
-    table, keys = (
-        clusters.profile.assign(clustered_on=clusters.profile["variable"].isin(features)),
-        clusters.groups.keys,
-    )
+def _table_one(sheet: Sheet, findings: Findings, overview: Overview) -> None:
+    clusters, keys = findings.clusters, findings.clusters.groups.keys
+    table = clusters.profile.assign(clustered_on=clusters.profile["variable"].isin(findings.fitting.features))
     cells = [stacked(estimate_cell(row, "mean", "%" if row.measure == "percent" else "")) for row in table.itertuples()]
     headings = [f"Cluster {key}\n{size}" for key, size in zip(keys, _sizes_of(clusters), strict=True)]
     headings.append(f"All\nn = {overview.flow[-1].remaining:,}")
@@ -86,12 +87,32 @@ def _table_one(sheet: Sheet, clusters: ByCluster, features: list[str], overview:
         f"{means} or percentages in the original units, with {intervals} intervals. "
         "The standardised difference is a cluster's mean minus the overall mean, in standard deviations. "
         "Features differ between clusters by construction, so they are not tested.",
+        "For a transformed feature, the standardised difference is on the scale that was clustered."
+        if findings.transformed
+        else None,
         "Figures are rounded to the precision that their standard errors warrant." if sheet.is_shared else None,
         None if table["clustered_on"].all() else "* Not clustered on.",
     )
     columns = ["variable", "label", "measure", "clustered_on", "cluster", "mean", "low", "high", "sd"]
     table = table[[*columns, "standardised_difference", "suppressed"]]
     sheet.table("clusters", "profiles", table, title="Characteristics by cluster", caption=caption, shown=shown)
+
+
+def _quartiles(sheet: Sheet, table: pd.DataFrame, keys: list[str], is_weighted: bool) -> None:
+    headings = [*(f"Cluster {key}" for key in keys), "All"]
+    cells = [
+        HIDDEN if row.suppressed else stacked(interval(row.median, row.lower_quartile, row.upper_quartile))
+        for row in table.itertuples()
+    ]
+    shown = pd.DataFrame(np.reshape(cells, (-1, len(headings))), columns=headings)
+    shown.insert(0, "Variable", table["label"].to_numpy()[:: len(headings)])
+    caption = sentences(
+        f"{'Weighted medians' if is_weighted else 'Medians'}, with the lower and upper quartiles, of the variables "
+        "whose skewness is beyond 1. The file also has each median's 95% interval.",
+        "For privacy, each is a rounded mean of five neighbouring values." if sheet.is_shared else None,
+    )
+    saved = table[["variable", "label", "cluster", *QUARTILE_FIGURES, "suppressed"]]
+    sheet.table("clusters", "medians", saved, title="Skewed variables by cluster", caption=caption, shown=shown)
 
 
 def _largest(differences: np.ndarray, hidden: np.ndarray, keys: list[str]) -> str | None:
