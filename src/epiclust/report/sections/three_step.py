@@ -35,7 +35,7 @@ def add(sheet: Sheet, findings: Findings) -> None:
         "undo that, with 95% intervals. A dash marks what the correction cannot give.",
         "They hold only if the classes are real, and if within a class the features say nothing more of the outcome.",
         "The verdict does not show that these classes are real, so prefer the uncorrected estimates."
-        if findings.fitting.evidence.verdict == "none"
+        if findings.fitting.evidence.verdict != "supported"
         else None,
     )
     title, saved = "Outcomes, corrected for uncertain membership", table[[*_COLUMNS, "adjusted_for", "suppressed"]]
