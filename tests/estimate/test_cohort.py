@@ -103,6 +103,12 @@ def test_certain_classes_need_no_correction_and_add_to_the_covariates(results):
     assert "death: the clusters add 0.1" in (results / "report.html").read_text(encoding="utf-8")
 
 
+def test_the_analysis_file_has_every_variable_as_it_was_given(results):
+    table, found = cohort(), load_results(results).analysis
+    names = ["id", "a", "b", "c", "ill", "health", "insulin", "age", "months", "dead", "weight"]
+    pd.testing.assert_frame_equal(found, table[names].assign(main=table["group"] + 1), check_dtype=False)
+
+
 def test_one_cause_with_age_as_the_time_scale(tmp_path):
     table = cohort()
     variables = {"last_age": "age + months / 12", "heart": 'cause == "heart"'}

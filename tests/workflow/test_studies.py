@@ -48,6 +48,13 @@ def test_nhanes_2017(study):
     assert study("nhanes_2017", analyses={"ranges": None, "classes": None}).flow["remaining"][1] == 5569
 
 
+@pytest.mark.parametrize(("name", "deaths"), [("nhanes_mortality", 566), ("nhanes_recall", 619)])
+def test_nhanes_with_deaths(study, name, deaths):
+    found = study(name)
+    assert found.flow["remaining"][1] == 4979
+    assert found.tables["main.survival"]["events"][0] == found.analysis["dead"].sum() == deaths
+
+
 def test_nhanes_ffq(study):
     found = study("nhanes_ffq", analyses={"kmeans": {"starts": 50}})
     assert found.flow["remaining"][1] == 1083

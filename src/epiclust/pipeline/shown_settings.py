@@ -10,7 +10,7 @@ _PICK_ROWS = ("keep", "drop", "where")
 _COMPUTE = ("formula", "when", "of", "by", "order_by")
 _LIST_VALUES = ("missing", "valid", "recode", "categories", "event", "risk", "code", "value")
 # The keys of these are names that the user chose, and not settings.
-_BY_NAME = ("variables", "analyses", "rates", "layers", "summarise", "rename", "columns", "scales")
+_BY_NAME = ("variables", "analyses", "rates", "survival", "layers", "summarise", "rename", "columns", "scales")
 
 
 def shown_settings(preparing: Preparing, audience: Audience) -> dict[str, object]:

@@ -17,6 +17,7 @@ from epiclust.artifacts.presented import Presented, presented
 from epiclust.artifacts.released import Release
 from epiclust.artifacts.saved_model import write_model
 from epiclust.parameters.presenting import Audience, Look, ReportParameters
+from epiclust.report.analysis_file import write_analysis
 from epiclust.report.assembly import Report
 from epiclust.report.csv_files import write_csv, write_flow
 from epiclust.report.row_files import RowFiles
@@ -53,6 +54,7 @@ def run(
     estimates = estimates or {}
     files = RowFiles(output, cleaned, {name: partitions[name] for name in names})
     files.write_clusters(compared)
+    write_analysis(output / "analysis.csv", cleaned, description, files.partitions)
     outliers = files.write_outliers({name: estimates[name].rows.reasons for name in names})
     if len(unmatched := pd.concat([cleaned.unmatched, located.unmatched]) if located else cleaned.unmatched):
         write_csv(unmatched, output / "unmatched.csv")
