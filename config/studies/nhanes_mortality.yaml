@@ -48,3 +48,22 @@ datasets:
     adjust_for: [RIDAGEYR, female]
     analyses:
       main: {method: mixed, k: 4}
+  nhanes_mortality_2017:
+    like: nhanes_mortality
+    replicates: nhanes_mortality.main
+    title: The cardiometabolic phenotypes of 2005–2006 in NHANES 2017–2018
+    description: The same analysis in a later cycle, without deaths.
+    credits:
+      - name: National Health and Nutrition Examination Survey, 2017–2018
+        publisher: US National Center for Health Statistics
+        address: https://wwwn.cdc.gov/nchs/nhanes/
+        terms: Public domain in the US. Its Data User Agreement allows statistical analysis only.
+    tables:
+      - {path: nhanes/DEMO_J.xpt, url: "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public/2017/DataFiles/DEMO_J.xpt"}
+      - {path: nhanes/BMX_J.xpt, url: "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public/2017/DataFiles/BMX_J.xpt"}
+      - {path: nhanes/BPX_J.xpt.gz, url: "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public/2017/DataFiles/BPX_J.xpt"}
+      - {path: nhanes/GHB_J.xpt.gz, url: "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public/2017/DataFiles/GHB_J.xpt"}
+      - {path: nhanes/HDL_J.xpt.gz, url: "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public/2017/DataFiles/HDL_J.xpt"}
+      - {path: nhanes/SMQ_J.xpt, url: "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public/2017/DataFiles/SMQ_J.xpt"}
+    variables: {months: null, heart: null}
+    survival: null

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import minimize
-from support import artifact, entry, planned, results_of, three_groups
+from support import artifact, built, entry, planned, results_of, three_groups
 
 from epiclust import load_results
 from epiclust.errors import InputError
@@ -199,3 +199,27 @@ def test_energy_adjusted_patterns_from_food_rows(tmp_path):
     )
     expected = hazard_ratios(table["group"], table["months"], table["dead"])
     assert found.clusters.survival[0].ratios["estimate"].tolist() == pytest.approx(expected, 1e-3)
+
+
+def test_a_later_wave_is_set_beside_the_original(tmp_path):
+    table = cohort(300)
+    later = table[50:].copy()
+    moved = later.index[later["group"] == 0][:20]
+    later.loc[moved, ["a", "c"]] += 8
+    later.loc[moved, "group"] = 1
+    later[::-1].to_csv(tmp_path / "later.csv", index=False)
+    datasets = {
+        "d": entry(tmp_path, table, survival=DEATH),
+        "b": {"like": "d", "path": "later.csv", "replicates": "d.main"},
+    }
+    results = built(tmp_path, planned(tmp_path, None, datasets=datasets).reports["b"])
+    found = load_results(results)
+    expected = pd.concat([table["group"][50:], later["group"]], axis=1, keys=["a", "b"]).add(1).value_counts()
+    np.testing.assert_array_equal(found.confidential["main.transitions"], expected.sort_index().reset_index())
+    compared = found.confidential["main.replication"].groupby(["line", "sample"])["estimate"].agg(list)
+    for sample, rows in (("original", table), ("here", later)):
+        assert compared["Share of rows (%)", sample] == pytest.approx(100 * np.bincount(rows["group"]) / len(rows))
+        ratios = hazard_ratios(rows["group"], rows["months"], rows["dead"])
+        assert compared["death, hazard ratio against cluster 1", sample] == pytest.approx(ratios, 1e-3)
+    assert "adjusted Rand index of 1.00" in (results / "confidential/report.html").read_text(encoding="utf-8")
+    assert not {"main.replication", "main.transitions"} & set(found.tables)

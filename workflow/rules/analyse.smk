@@ -10,6 +10,9 @@ rule estimate:
         som=made_by("som"),
         class_table=made_by("classes"),
         partitions=made_by("evaluate"),
+        assigned=made_by("assign"),
+        cleaned=made_by("clean"),
+        original=made_by("estimate"),
         located=made_by("locate"),
     output:
         directory("intermediate/{dataset}/estimate/{job}"),

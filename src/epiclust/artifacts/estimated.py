@@ -13,6 +13,7 @@ from epiclust.estimate.clusters import ByCluster, Members
 from epiclust.estimate.groups import Groups
 from epiclust.estimate.models import CodedFeature, Plane, SomSummary, TreeTop, UnitMap
 from epiclust.estimate.overview import Correlations, Histogram
+from epiclust.estimate.replication import Replication
 from epiclust.estimate.study import Attrition, Study
 from epiclust.estimate.surroundings import Buffer
 from epiclust.estimate.survival_tables import SurvivalCurves
@@ -153,6 +154,7 @@ class RowsBehind:
 class Estimates:
     findings: Findings
     rows: RowsBehind
+    replication: Replication | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -95,6 +95,7 @@ class EstimateParameters:
     near: dict[str, float]
     buffer: float
     seed: int
+    replicates: str | None
 
 
 @dataclass(frozen=True)

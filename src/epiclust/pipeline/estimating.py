@@ -1,5 +1,7 @@
 """The jobs that put a dataset and its clusters in numbers, and pass those about people through the gate."""
 
+from dataclasses import dataclass
+
 from epiclust.parameters.estimating import (
     Associated,
     AutocorrelationParameters,
@@ -18,10 +20,20 @@ from epiclust.pipeline.jobs import Job, several
 from epiclust.pipeline.preparing import Preparing
 
 
+@dataclass(frozen=True, kw_only=True)
+class Original:
+    """The analysis that a dataset replicates. `cleaned` is given only if both datasets have ids."""
+
+    assigned: Job
+    estimates: Job
+    cleaned: Job | None
+
+
 class Estimating:
     """A job that the dataset does not need is None."""
 
-    def __init__(self, preparing: Preparing) -> None:
+    def __init__(self, preparing: Preparing, original: Original | None = None) -> None:
+        self.original = original
         self.preparing, self.dataset = preparing, preparing.dataset
         self.analyses = preparing.dataset.analysis_names
         self.fittings = {name: Fitting(preparing, name) for name in self.analyses}
@@ -69,8 +81,13 @@ class Estimating:
     def _estimate(self, fitting: Fitting) -> Job:
         primary = self.fittings[self.analyses[0]]
         near = {name: layer.near for name, layer in self.dataset.layers.items()}
+        original = self.original if fitting is primary else None
         parameters = EstimateParameters(
-            reference=fitting.analysis.reference, near=near, buffer=self.dataset.buffer, seed=self.preparing.seed
+            reference=fitting.analysis.reference,
+            near=near,
+            buffer=self.dataset.buffer,
+            seed=self.preparing.seed,
+            replicates=self.dataset.replicates if original else None,
         )
         inputs = {
             "description": self.describe,
@@ -81,6 +98,9 @@ class Estimating:
             "class_table": fitting.classes(),
             "located": self.preparing.locate,
         }
+        if original:
+            inputs |= {"assigned": original.assigned, "cleaned": self.preparing.clean}
+            inputs |= {"original": original.estimates, "original_cleaned": original.cleaned}
         return Job(self.preparing.name, "estimate", fitting.name, parameters, inputs)
 
     def _compare(self) -> Job:

@@ -11,6 +11,7 @@ from epiclust.pipeline.files import Finder
 from epiclust.pipeline.jobs import Download, Job
 from epiclust.pipeline.preparing import Preparing
 from epiclust.pipeline.presenting import Presenting
+from epiclust.pipeline.replicating import original_of
 from epiclust.settings.config import Simulation, validate
 
 
@@ -30,10 +31,10 @@ class Plan:
         self.config = settings = validate(config)
         written = [f"results/{name}" for name in (*settings.datasets, *settings.new_rows)]
         self.finder = finder = Finder(settings.data_dir, folders, written, remember=remember, is_made=is_made)
-        self.datasets = {
-            name: Estimating(Preparing(name, dataset, settings.seed, finder))
-            for name, dataset in sorted(settings.datasets.items())
-        }
+        self.datasets: dict[str, Estimating] = {}
+        for name, dataset in sorted(settings.datasets.items(), key=lambda item: (bool(item[1].replicates), item[0])):
+            preparing = Preparing(name, dataset, settings.seed, finder)
+            self.datasets[name] = Estimating(preparing, original_of(preparing, self.datasets))
         self.reports = {name: Presenting(numbers).report() for name, numbers in self.datasets.items()}
         self.assigned = {
             name: assign_job(name, rows, self.datasets, finder) for name, rows in settings.new_rows.items()

@@ -118,6 +118,8 @@ class Dataset(Rows):
 
     like: str | None = None
     """Another dataset or a bundled study to start from. Mappings are merged, and `null` removes an entry."""
+    replicates: str | None = None
+    """Another dataset and analysis of this config, as `wave1.main`, whose clusters are to be sought in these rows."""
     title: str | None = None
     """The report's title."""
     description: str | None = None

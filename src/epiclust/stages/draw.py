@@ -18,6 +18,7 @@ from epiclust.report.sections import (
     outcomes,
     outliers,
     profiles,
+    replication,
     survival,
     three_step,
 )
@@ -40,6 +41,8 @@ def run(
     outliers.add_findings(sheet, findings, overview)
     model.add_methods(sheet, name, findings)
     profiles.add(sheet, findings, overview, legend)
+    if estimates and (replicated := estimates[name].replication):
+        replication.add(sheet, replicated)
     evidence.add(sheet, findings, overview)
     if findings.classes:
         classes.add(sheet, findings.classes, findings.fitting.evidence.k, legend, overview.is_weighted)

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from epiclust.arrays import Floats, Ints
+from epiclust.artifacts.cleaned import Cleaned
 from epiclust.artifacts.coded import Coded
 from epiclust.artifacts.estimated import CONFIDENT, Description, Estimates, Findings, Fitting, RowsBehind
 from epiclust.artifacts.fitted import Partition, TrainedMap
@@ -18,6 +21,7 @@ from epiclust.estimate.clusters import Members, tabulate
 from epiclust.estimate.corrected import corrected_outcomes
 from epiclust.estimate.groups import groups_of
 from epiclust.estimate.profiles import as_clustered, profile, with_differences_of
+from epiclust.estimate.replication import UNASSIGNED, replicate
 from epiclust.estimate.study import Study
 from epiclust.estimate.survival_tables import curves
 from epiclust.estimate.variables import Described
@@ -26,8 +30,6 @@ from epiclust.evidence.embedding import embed
 from epiclust.parameters.estimating import EstimateParameters
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from epiclust.artifacts.located import Located
 
 
@@ -41,6 +43,10 @@ def run(
     som: TrainedMap | None = None,
     class_table: ClassTable | None = None,
     located: "Located | None" = None,
+    assigned: Path | None = None,
+    cleaned: Cleaned | None = None,
+    original: Estimates | None = None,
+    original_cleaned: Cleaned | None = None,
 ) -> Estimates:
     study, features, flagged = description.study, partition.features, partition.outliers
     described = study.described
@@ -105,7 +111,32 @@ def run(
         metres=around.metres,
         sides=around.sides,
     )
-    return Estimates(findings, rows)
+    replication = None
+    if parameters.replicates and assigned and cleaned and original:
+        ids = _ids(cleaned)
+        written = pd.read_csv(assigned / "assignments.csv", converters={0: str})
+        carried = written.iloc[:, 1].set_axis(written.iloc[:, 0].str.removeprefix("'"))
+        if not ids.isin(carried.index).any():
+            raise InputError(f"The filters of {parameters.replicates} leave none of these rows. Remove `replicates`.")
+        earlier = pd.Series(dtype=np.int64)
+        if original_cleaned:
+            numbers = np.concatenate(original.findings.clusters.groups.numbers)
+            earlier = pd.Series(numbers[original.rows.members.index], _ids(original_cleaned))
+        replication = replicate(
+            study,
+            parameters.replicates,
+            original.findings.clusters,
+            features=original.findings.fitting.features,
+            carried=carried.reindex(ids, fill_value=UNASSIGNED).to_numpy(np.int64),
+            fresh=partition.numbers,
+            earlier=earlier.reindex(ids, fill_value=UNASSIGNED).to_numpy(np.int64),
+        )
+    return Estimates(findings, rows, replication)
+
+
+def _ids(cleaned: Cleaned) -> pd.Index:
+    """Without a leading apostrophe, which a CSV file adds to an id that looks like a formula."""
+    return pd.Index(cleaned.ledger["id"].iloc[cleaned.rows].astype("str").str.removeprefix("'"))
 
 
 def _transformed(coded: Coded, described: Described) -> dict[str, Floats]:
