@@ -33,7 +33,7 @@ def words_in(file):
     text = re.sub(r"base64,[\w+/=]+|<style.*?</style>", "", file.read_text(encoding="utf-8"), flags=re.DOTALL)
     if file.suffix == ".svg":
         return " ".join(re.findall(r"<!--(.*?)-->", text) + re.findall(r">([^<]+)<", text))
-    return text
+    return text.replace(",", " ") if file.suffix == ".csv" else text
 
 
 def secrets_in(text, table, folder):

@@ -58,7 +58,7 @@ def test_what_is_safe_to_pass_on_holds_no_id_place_or_small_count(tmp_path):
         describe=["x"],
         cross_tables=["rare"],
         outcomes=["rare"],
-        analyses={"main": {"k": 4}, "tree": {"method": "ward", "k": 4}},
+        analyses={"main": {"method": "ward", "k": 4, "min_size": 1}, "tree": {"method": "ward", "k": 4}},
     )
     results = results_of(tmp_path, dataset)
     text, found = shareable_text(results), load_results(results)

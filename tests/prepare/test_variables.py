@@ -152,3 +152,9 @@ def test_a_wild_value_is_excluded_from_a_small_table_or_a_short_scale(tmp_path, 
     table = three_groups(rows).assign(c=np.r_[5000, values[1:]])
     reasons = cleaned(tmp_path, entry(tmp_path, table))[1]
     assert reasons.to_dict() == {table["id"][0]: "Extreme value of c, far beyond all others: a probable error"}
+
+
+def test_the_middle_of_a_suppressed_count_is_not_taken_for_an_error(tmp_path):
+    table = three_groups().assign(tested=[6, *range(900, 989)], cases=["*", *(10 + np.arange(89) % 9)])
+    variables = {"cases": {"suppressed": [{"code": "*", "between": [0, 5]}]}, "share": "100 * cases / tested"}
+    assert cleaned(tmp_path, entry(tmp_path, table, variables=variables, features=["a", "share"]))[1].empty

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from epiclust.arrays import Floats, Ints
-from epiclust.disclose.audit import Audit
+from epiclust.disclose.audit import FEWEST, Audit
+from epiclust.disclose.pooling import is_few
 from epiclust.estimate.variables import Described, Variable
 
 # A value gives full cover to another once it lies this many standard deviations from the commonest or the lowest.
@@ -138,6 +139,8 @@ def _shown_cells(variable: Variable, values: Floats, grouping: Grouping, account
     hidden = ~shown & grouping.shown
     crowded = np.maximum(hidden.sum(axis=0), hidden.sum(axis=1, keepdims=True)) > _MOST_HIDDEN_BESIDE_A_ZERO
     shown &= ~(crowded & (counts == 0))
+    # The zeros of a rare level would point to the group that has it.
+    shown[is_few(counts.sum(axis=1)) & (np.arange(levels) < len(variable.levels))] = False
     if variable.kind == "flag":
         shown[:2] = shown[:2].all(axis=0)
     return shown
@@ -151,9 +154,20 @@ def _cover(values: Floats) -> Floats:
     return np.nan_to_num(np.minimum(np.abs(values - floor) / reach, 1))
 
 
+def _nested_flags(described: Described) -> list[list[str]]:
+    """Pairs such as HIV and its treatment, whose counts a reader would subtract, since the one implies the other."""
+    names = [variable.name for variable in described.variables if variable.kind == "flag"]
+    holders = np.array([described[name][0].positions(described[name][1]) == 1 for name in names], dtype=np.float64)
+    holders = holders.reshape(len(names), len(described.values))
+    both = holders @ holders.T
+    is_within = (both == np.diag(both)[:, None]) & (both >= FEWEST) & ~np.eye(len(names), dtype=bool)
+    return [[names[inner], names[outer]] for inner, outer in zip(*np.nonzero(is_within), strict=True)]
+
+
 def _families(described: Described, linked: Sequence[str]) -> list[tuple[set[str], _Account]]:
     """One account for each set of categorical variables that share a column, or that are counted against each other."""
     families: list[tuple[set[str], set[str]]] = [(described.sources(linked), set(linked))]
+    families += [(described.sources(pair), set(pair)) for pair in _nested_flags(described)]
     for variable in described.variables:
         if variable.kind != "number":
             related = [family for family in families if family[0].intersection(variable.sources)]

@@ -139,13 +139,18 @@ class Analysis:
         for name, rows in table.groupby("variable", sort=False):
             variable, values = self.shown[str(name)]
             if not variable.is_location:
-                cells = self.cells.shown(variable, values, self.grouping)
+                cells = self._comparable(variable, values)
                 shown = cells[rows["level"]] & cells[rows["base"]]
                 rows = tables.events(rows, self.study.regressions, variable.name, self.cells)
                 released = tables.effects(rows, shown[np.arange(len(rows)), rows["group"]] & shown[:, reference])
                 is_named = variable.kind == "category"
                 parts.append(released if is_named else released.assign(outcome=variable.row_labels[0]))
         return pd.concat(parts, ignore_index=True) if parts else table.iloc[:0]
+
+    def _comparable(self, variable: Variable, values: np.ndarray) -> np.ndarray:
+        """The cells that a model's figures may rest on."""
+        shown = self.cells.shown(variable, values, self.grouping)
+        return shown & ~tables.has_a_giant(values, self.grouping) if variable.kind == "number" else shown
 
     def _followed(self, name: str) -> FollowedGroups:
         endpoint = next(one for one in self.study.endpoints if one.name == name)
@@ -169,7 +174,7 @@ class Analysis:
             if rows["is_survival"].iloc[0]:
                 parts.append(rule(rows, np.full(len(rows), self._followed(name).shown.all())))
             elif not (variable := self.shown.variable(name)).is_location:
-                shown = self.cells.shown(*self.shown[name], self.grouping)[int(variable.kind == "flag")]
+                shown = self._comparable(*self.shown[name])[int(variable.kind == "flag")]
                 parts.append(rule(rows, np.full(len(rows), shown.all())).assign(outcome=variable.row_labels[0]))
         return pd.concat(parts, ignore_index=True) if parts else None
 

@@ -11,7 +11,7 @@ from epiclust.disclose import tables
 from epiclust.disclose.audit import FEWEST
 from epiclust.disclose.cells import Cells, Grouping
 from epiclust.disclose.rounding import blurred_quantile, floored, rounded, significant, unit_above, unit_for
-from epiclust.disclose.text import count_values, without_sought_values, without_values
+from epiclust.disclose.text import without_sought_values, without_values
 from epiclust.estimate import overview as estimates
 from epiclust.estimate.outcomes import CELLS, exposure_groups
 from epiclust.estimate.overview import Correlations, Histogram
@@ -56,12 +56,7 @@ def _step(step: Step) -> Step:
     """Counts of exclusions are exact, so a filter that few rows meet must not say what they have."""
     if not step.formula:
         return step
-    if 0 < step.removed < FEWEST:
-        formula = without_values(step.formula)
-    elif step.removed and count_values(step.formula) == 1:
-        formula = step.formula
-    else:
-        formula = without_sought_values(step.formula)
+    formula = without_values(step.formula) if 0 < step.removed < FEWEST else without_sought_values(step.formula)
     return replace(step, step=step.step.replace(step.formula, formula), formula=formula)
 
 

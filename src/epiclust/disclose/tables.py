@@ -18,6 +18,7 @@ from epiclust.estimate.variables import Described
 
 _FEWEST_FOR_A_SKETCH = 40
 _NOISE_IN_PEOPLE = 3
+_GIANT_IN_SDS = 4
 FEWEST_FOR_QUARTILES = 4 * FEWEST
 _TESTS = ["global_p", "proportional_p", "all_proportional_p"]
 
@@ -54,6 +55,7 @@ def _means_of(exact: pd.DataFrame, described: Described, grouping: Grouping, cel
     if variable.kind == "number":
         # Where one person makes most of the spread, a precise spread would be her value.
         unit = np.where(_is_dominated(values, grouping)[group], np.fmax(unit, unit_above(exact["se"])), unit)
+        shown = shown & ~has_a_giant(values, grouping)
     elif np.isnan(values).any():
         # Nor may a share tell exactly how many rows have a value.
         unit = np.maximum(unit, unit_above((FEWEST - 1) * 100 / exact["count"].clip(lower=1)))
@@ -68,13 +70,18 @@ def _means_of(exact: pd.DataFrame, described: Described, grouping: Grouping, cel
     return table
 
 
-def _is_dominated(values: Floats, grouping: Grouping) -> np.ndarray:
+def has_a_giant(values: Floats, grouping: Grouping) -> np.ndarray:
+    """Where the mean is mostly one person's, so that a reader who takes the rest for ordinary would have her value."""
+    return _is_dominated(values, grouping, _GIANT_IN_SDS * float(np.nanstd(values)))
+
+
+def _is_dominated(values: Floats, grouping: Grouping, least_distance: float = 0) -> np.ndarray:
     """For each group and then for all rows, whether one of them holds half of the sum of squares."""
     squares = []
     for rows in (*(grouping.index == group for group in range(len(grouping.shown))), slice(None)):
         present = values[rows][~np.isnan(values[rows])]
         squares.append((present - present.mean()) ** 2 if len(present) else np.zeros(1))
-    return np.array([2 * own.max() > own.sum() for own in squares])
+    return np.array([own.max() > max(own.sum() / 2, least_distance**2) for own in squares])
 
 
 def _differences(exact: pd.DataFrame, means: Floats) -> Floats:

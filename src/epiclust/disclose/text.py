@@ -27,10 +27,6 @@ def without_values(formula: str) -> str:
     return _withheld(_ANY_VALUE, formula)
 
 
-def count_values(formula: str) -> int:
-    return sum(not match[1] for match in _ANY_VALUE.finditer(formula))
-
-
 def without_folders(path: str) -> str:
     """An address can carry a password or a token, and a folder's name can be anyone's."""
     if "://" in path:

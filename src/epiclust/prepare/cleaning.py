@@ -166,8 +166,10 @@ def _exclude_extremes(
     for name, column in zip(names, values.T, strict=True):
         valid = columns.declared(name).get("valid", ())
         transforms = () if columns.is_unordered(name) else quantities.get(name, quantities.get("", ()))
+        # The middle of a suppressed value's interval was never measured, so it cannot be an error.
+        is_guessed = columns.suppressed & _may_be_suppressed(columns, name)
         for transform in transforms:
-            distances = extreme_distances(transformed(np.where(ledger.kept, column, np.nan), transform))
+            distances = extreme_distances(transformed(np.where(ledger.kept & ~is_guessed, column, np.nan), transform))
             for row in np.flatnonzero(distances).tolist():
                 is_farthest = row not in found or abs(distances[row]) > abs(found[row].distance)
                 if is_farthest and code_key(column[row]) not in valid:
@@ -177,6 +179,11 @@ def _exclude_extremes(
     ]
     ledger.exclude("An extreme value, far beyond all others", np.isin(np.arange(columns.size), list(found)), reasons)
     return sorted(found.values(), key=lambda extreme: -abs(extreme.distance))
+
+
+def _may_be_suppressed(columns: Columns, name: str) -> bool:
+    summed = columns.joined.versions.get("low", ())
+    return any(columns.declared(one).get("suppressed") or find(one, summed) for one in reach([name], columns.variables))
 
 
 def _exclude_gaps(columns: Columns, names: list[str], gaps: np.ndarray, settings: Imputing, ledger: Ledger) -> None:
