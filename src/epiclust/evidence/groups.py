@@ -1,0 +1,141 @@
+"""Whether the rows are better described as groups, which may overlap, than as any continuum.
+
+The test looks at the data and not at a partition, so every method shares it and none is favoured.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from epiclust.arrays import Floats, Ints
+from epiclust.cluster.fit import Fit
+from epiclust.cluster.mixtures import gmm
+from epiclust.errors import InputError
+from epiclust.evaluate.embedding import embed
+from epiclust.evaluate.indices import seeded_rows
+from epiclust.evaluate.null_reference import _as_variables
+from epiclust.evaluate.refit import Sample, merge_copies
+from epiclust.evaluate.verdict import ALPHA
+from epiclust.evidence import views
+from epiclust.evidence.curve import fit_curve
+from epiclust.evidence.mixtures import covariances, fit_mixtures, mixture_score
+from epiclust.evidence.rivals import fit_chains
+
+FEWEST_ROWS = 50
+MOST_ROWS = 2000
+MOST_COMPONENTS = 6
+LEAST_LEAD = -np.log(ALPHA)
+LEAST_P = 0.001
+_FEWEST_COMPONENTS = 3
+_LEAST_VARIANCE = 2e-3
+_FIRST_STARTS = 3
+
+
+@dataclass(frozen=True)
+class GroupTest:
+    """`lead` is the best mixture's log-likelihood less the best continuum's, after penalties and the margin.
+
+    `labels` give the mixture's group for each of `rows`, the rows of the sample that were used. They mean
+    something only if groups were `found`. `shares` says that the columns add up to a constant.
+    """
+
+    lead: float
+    shares: bool
+    rows: Ints
+    labels: Ints
+
+    @property
+    def found(self) -> bool:
+        return bool(self.lead >= LEAST_LEAD)
+
+    @property
+    def p(self) -> float:
+        """One over the likelihood ratio: a bound, which the calibration checks, and not an exact probability."""
+        return max(float(np.exp(-max(self.lead, 0))), LEAST_P)
+
+    @property
+    def groups(self) -> int:
+        return len(np.unique(self.labels))
+
+
+def look_for_groups(sample: Sample, needs: str = "scaled", seed: int = 0) -> GroupTest | None:
+    """None if there are too few rows, or no mixture can be fitted. `needs` is the kind of columns in the sample."""
+    rows = seeded_rows(sample.x, sample.weights, len(sample.x), seed)
+    weights = merge_copies(sample.x[rows], sample.weights[rows])
+    kept = seeded_rows(sample.x[rows], weights, MOST_ROWS, seed)
+    rows, weights = rows[kept], weights[kept]
+    # Scaled to Kish's effective sample size, so that unequal weights add no certainty.
+    weights = weights * weights.sum() / (weights @ weights)
+    if weights.sum() < FEWEST_ROWS:
+        return None
+    x = _variables(sample.x[rows], weights, needs, sample.blocks)
+    if not x.size:
+        return None
+    shares = views.are_shares(x, weights)
+    leads, partitions = [], []
+    for view in _views(x, weights, shares, np.random.default_rng(seed)):
+        lead, fits = _contest(view, weights, seed)
+        if not fits:
+            return None
+        leads.append(lead)
+        partitions.append(max(fits, key=lambda fit: fit.scores["icl"]).labels)
+        if lead < LEAST_LEAD:
+            break
+    # A scale that skews the groups makes the mixture split them, so the fewest groups are the safest.
+    return GroupTest(min(leads), shares, rows, min(reversed(partitions), key=np.max))
+
+
+def _variables(x: Floats, weights: Floats, needs: str, blocks: Ints | None) -> Floats:
+    """One column for each variable that varies, with categories as ranks."""
+    if needs == "amounts":
+        x = embed(x, needs)
+    blocks = np.arange(x.shape[1]) if blocks is None else blocks
+    columns = [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
+    x = _as_variables(x, weights, columns, [needs == "categories" or len(group) > 1 for group in columns])[0]
+    return x[:, np.ptp(x, axis=0) > 0]
+
+
+def _views(x: Floats, weights: Floats, shares: bool, rng: np.random.Generator) -> Iterator[Floats]:
+    """Groups have to win on both scales. The one on which most continua win comes first, to spare the other."""
+    plain = views.untied(x, weights, rng)
+    yield views.log_ratios(x, weights, rng) if shares else views.unskewed(plain, weights)
+    yield plain
+
+
+def _contest(x: Floats, weights: Floats, seed: int) -> tuple[float, list[Fit]]:
+    """The mixtures' lead, and the mixtures. Neither side tries harder once the mixtures are behind."""
+    scores, spreads = _leading_components(x, weights, seed)
+    points = scores / spreads
+    # The continua are densities of `points`, and the mixtures of `scores`.
+    rescaling = weights.sum() * np.log(spreads).sum()
+    rival = max(chain.score(weights) for chain in fit_chains(points, weights, x))
+    for starts in (_FIRST_STARTS, gmm.DEFAULT_STARTS):
+        fits = fit_mixtures(scores, weights, seed, starts)
+        best = max((mixture_score(fit, scores, weights) for fit in fits), default=-np.inf) + rescaling
+        if best < rival:
+            return best - rival, fits
+    for fit in fits[-3:]:
+        pooled = np.average(covariances(fit), axis=0, weights=fit.model["proportions"])
+        curve = fit_curve(points, weights, fit.model["means"] / spreads, pooled / np.outer(spreads, spreads))
+        rival = max(rival, curve.score(weights))
+        if best < rival:
+            break
+    return best - rival, fits
+
+
+def _leading_components(x: Floats, weights: Floats, seed: int) -> tuple[Floats, Floats]:
+    """Scores on the components that can hold groups, and their SDs."""
+    is_wide = x.shape[1] > MOST_COMPONENTS
+    if is_wide:
+        # Standardising shrinks the very columns on which groups differ, so spreads within groups take its place.
+        with suppress(InputError):
+            x = x / np.sqrt(gmm.fit(x, [4], weights, seed, ["EEI"], starts=6)[4].model["variances"][0])
+    variances, axes = views.principal_axes(x, weights)
+    count = min(MOST_COMPONENTS, np.count_nonzero(variances > _LEAST_VARIANCE))
+    if is_wide:
+        # Marchenko and Pastur's bound on the variances of noise.
+        noise = np.median(variances) * (1 + np.sqrt(x.shape[1] / weights.sum())) ** 2
+        count = min(count, max(_FEWEST_COMPONENTS, np.count_nonzero(variances > noise)))
+    return x @ axes[:, :count], np.sqrt(variances[:count])
