@@ -30,7 +30,16 @@ from epiclust.evaluate.indices import davies_bouldin
 from epiclust.evaluate.stability import summarise
 from epiclust.evaluate.strays import fit_around_strays
 from epiclust.evaluate.verdict import LEAST_Z, Findings
-from epiclust.evidence.choice import Candidate, Decision, choose_method, decide, further_ks, methods_to_fit
+from epiclust.evidence.choice import (
+    NEARLY_EMPTY,
+    Candidate,
+    Decision,
+    choose_method,
+    decide,
+    further_ks,
+    is_nearly_empty,
+    methods_to_fit,
+)
 from epiclust.evidence.groups import GroupTest, look_for_groups
 from epiclust.evidence.replication import fit_halves, summarise_halves
 from epiclust.evidence.views import standardised
@@ -126,9 +135,10 @@ def analyse(method: str, sample: Sample, test: GroupTest | None, seed: int, effo
 def _candidates(
     procedure: Procedure, sample: Sample, fits: dict[int, Fit], test: GroupTest | None, effort: Effort
 ) -> list[Candidate]:
-    findings = _gaps_and_stability(procedure, sample, fits, effort)
-    has_gap = any(findings.is_separate(k) or findings.is_partly_separated(k) for k in fits)
-    splits = effort.splits if effort.whole or has_gap or (test is not None and test.found) else 0
+    found = test is not None and test.found
+    findings = _gaps_and_stability(procedure, sample, fits, found, effort)
+    divided = [k for k, comparison in findings.comparisons.items() if is_nearly_empty(comparison.widest)]
+    splits = effort.splits if effort.whole or divided or found else 0
     replications = summarise_halves(fit_halves(procedure, sample, fits, range(splits)), fits)
     points = embed(sample.x, METHODS[procedure.method].needs)
     return [
@@ -139,22 +149,24 @@ def _candidates(
             tested=findings.is_tested(k),
             separate=findings.is_separate(k),
             distinct=findings.is_supported(k),
-            divided=findings.is_partly_separated(k),
+            divided=k in divided,
             replication=replications.get(k),
         )
         for k, fit in fits.items()
     ]
 
 
-def _gaps_and_stability(procedure: Procedure, sample: Sample, fits: dict[int, Fit], effort: Effort) -> Findings:
-    """Nulls are drawn only if some gap could be real, and bootstraps only where it is real and deep."""
+def _gaps_and_stability(
+    procedure: Procedure, sample: Sample, fits: dict[int, Fit], found: bool, effort: Effort
+) -> Findings:
+    """Nulls are drawn only if some gap could count, and bootstraps only where it is real and deep."""
 
     def draw(kind: str, wanted: dict[int, Fit], **counts: int) -> list[dict]:
         replicates = resample(procedure, sample, wanted, **counts)["replicates"]
         return [{int(k): value for k, value in one["by_k"].items()} for one in replicates if one["kind"] == kind]
 
     (observed,) = draw("observed", fits, nulls=1, bootstraps=0, shards=2)
-    could_be_real = any(widest[0] >= LEAST_Z for _, widest in observed.values())
+    could_be_real = any(z >= LEAST_Z and (found or ratio <= NEARLY_EMPTY) for _, (z, ratio) in observed.values())
     nulls = draw("null", fits, nulls=effort.nulls, bootstraps=0) if could_be_real else []
     rows = {k: summarise([], k) for k in fits}
     findings = Findings(rows, compare(observed, nulls), effort.bootstraps, len(nulls), len(sample.x), len(sample.x))

@@ -6,6 +6,8 @@ from typing import Literal
 
 from epiclust.arrays import Floats
 from epiclust.cluster.fit import Fit
+from epiclust.evaluate.comparison import Contrast
+from epiclust.evaluate.verdict import ALPHA, LEAST_Z
 from epiclust.evidence.groups import GroupTest
 from epiclust.evidence.mixtures import MOST_GROUPS
 from epiclust.evidence.replication import Replication, weighted_rand
@@ -22,6 +24,9 @@ MODELS: dict[Columns, str] = {
     "mixed": "mixed",
 }
 CLEARLY_CLOSER = 0.1
+NEARLY_EMPTY = 0.25
+# Kass and Raftery's "not worth more than a bare mention".
+ICL_TIE = 2
 FURTHER_LIMITS = (10, 16)
 
 
@@ -30,7 +35,7 @@ class Candidate:
     """The evidence on one k of one method. In `index` (the method's own) and `icl`, larger is better.
 
     `tested`: enough nulls were fitted. `separate`: every two clusters have a real gap between them.
-    `distinct`: those gaps are deep and the clusters stable. `divided`: a real, deep gap parts some from the rest.
+    `distinct`: those gaps are deep and the clusters stable. `divided`: the widest gap `is_nearly_empty`.
     """
 
     k: int
@@ -65,6 +70,11 @@ class MethodChoice:
     agreement: dict[str, float]
 
 
+def is_nearly_empty(gap: Contrast) -> bool:
+    """Whether a gap shows groups by itself. A bend or a corner in a continuum opens shallower ones."""
+    return gap.p <= ALPHA and gap.observed >= LEAST_Z and gap.ratio <= NEARLY_EMPTY * min(1, gap.null_ratio)
+
+
 def methods_to_fit(columns: Columns, test: GroupTest | None) -> tuple[str, ...]:
     """For `auto`, the preferred first. Without groups a model has nothing to find, and k-means cuts most evenly."""
     return (MODELS[columns], PLAIN_METHOD) if test is not None and test.found else (PLAIN_METHOD,)
@@ -90,7 +100,7 @@ def decide(candidates: Sequence[Candidate], test: GroupTest | None, index_is_nam
     found = test is not None and test.found
     # Shares crowd into the corners of their simplex, which opens gaps that the nulls do not have.
     gaps_count = found or test is None or not test.shares
-    has_groups = found or (gaps_count and any(one.separate or one.divided for one in ordered))
+    has_groups = found or (gaps_count and any(one.divided for one in ordered))
     proposed = _proposed(ordered, None if index_is_named else test)
     reason: Reason
     if len(ordered) == 1 or index_is_named:
@@ -116,7 +126,8 @@ def further_ks(decision: Decision, largest: int) -> tuple[int, ...]:
 def _proposed(ordered: list[Candidate], test: GroupTest | None) -> tuple[Candidate, Reason]:
     if test is not None and test.found:
         if with_icl := [(one.icl, one) for one in ordered if one.icl is not None]:
-            return max(with_icl, key=lambda pair: pair[0])[1], "groups"
+            best = max(icl for icl, _ in with_icl)
+            return [one for icl, one in with_icl if icl >= best - ICL_TIE][-1], "groups"
         # The test's largest number stands for that many or more.
         if test.groups < MOST_GROUPS or ordered[-1].k <= MOST_GROUPS:
             return min(ordered, key=lambda one: abs(one.k - test.groups)), "groups"
@@ -127,7 +138,8 @@ def _proposed(ordered: list[Candidate], test: GroupTest | None) -> tuple[Candida
 def _among_groups(ordered: list[Candidate], proposed: Candidate, reason: Reason) -> tuple[Candidate, Reason]:
     """Merging real groups leaves the gaps open, so gaps give the least k. Overlapping groups can add to it."""
     clear = [one for one in ordered if one.distinct or (one.separate and one.reproducible)]
-    if not clear or (reason == "groups" and proposed.k > clear[-1].k and proposed.reproducible):
+    is_confirmed = reason == "groups" and (proposed.reproducible or proposed.separate)
+    if not clear or (is_confirmed and proposed.k > clear[-1].k):
         return proposed, reason
     return clear[-1], "gaps"
 
