@@ -125,7 +125,9 @@ def further_ks(decision: Decision, largest: int) -> tuple[int, ...]:
 
 def _proposed(ordered: list[Candidate], test: GroupTest | None) -> tuple[Candidate, Reason]:
     if test is not None and test.found:
-        if with_icl := [(one.icl, one) for one in ordered if one.icl is not None]:
+        # ICL alone would merge groups that overlap much. Needing every group that the test has tells no number.
+        fewest = test.fewest_groups if test.fewest_groups < MOST_GROUPS else 1
+        if with_icl := [(one.icl, one) for one in ordered if one.icl is not None and one.k >= fewest]:
             best = max(icl for icl, _ in with_icl)
             return [one for icl, one in with_icl if icl >= best - ICL_TIE][-1], "groups"
         # The test's largest number stands for that many or more.

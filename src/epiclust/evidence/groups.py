@@ -5,7 +5,7 @@ The test looks at the data and not at a partition, so every method shares it and
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from epiclust.evaluate.verdict import ALPHA
 from epiclust.evidence import views
 from epiclust.evidence.curve import fit_curve
 from epiclust.evidence.mixtures import covariances, fit_mixtures, mixture_score
-from epiclust.evidence.rivals import fit_chains
+from epiclust.evidence.rivals import fit_chains, fit_normal
 
 FEWEST_ROWS = 50
 MOST_ROWS = 2000
@@ -31,20 +31,24 @@ LEAST_P = 0.001
 _FEWEST_COMPONENTS = 3
 _LEAST_VARIANCE = 2e-3
 _FIRST_STARTS = 3
+_SLACK = 0.25
+_CURVE_STARTS = 3
 
 
 @dataclass(frozen=True)
 class GroupTest:
     """`lead` is the best mixture's log-likelihood less the best continuum's, after penalties and the margin.
 
-    `labels` give the mixture's group for each of `rows`, the rows of the sample that were used. They mean
-    something only if groups were `found`. `shares` says that the columns add up to a constant.
+    `labels` give the mixture's group for each of `rows`, the rows of the sample that were used, and no
+    mixture of fewer than `fewest_groups` beat the continua. Both mean something only if groups were `found`.
+    `shares` says that the columns add up to a constant.
     """
 
     lead: float
     shares: bool
     rows: Ints
     labels: Ints
+    fewest_groups: int = 2
 
     @property
     def found(self) -> bool:
@@ -74,17 +78,20 @@ def look_for_groups(sample: Sample, needs: str = "scaled", seed: int = 0) -> Gro
     if not x.size:
         return None
     shares = views.are_shares(x, weights)
-    leads, partitions = [], []
+    tests = []
     for view in _views(x, weights, shares, np.random.default_rng(seed)):
-        lead, fits = _contest(view, weights, seed)
-        if not fits:
+        mixtures = _contest(view, weights, seed)
+        if not mixtures:
             return None
-        leads.append(lead)
-        partitions.append(max(fits, key=lambda fit: fit.scores["icl"]).labels)
-        if lead < LEAST_LEAD:
-            break
+        lead = max(own for own, _ in mixtures)
+        winners = [fit for own, fit in mixtures if own >= min(lead, LEAST_LEAD)]
+        clearest = max(winners, key=lambda fit: fit.scores["icl"])
+        tests.append(GroupTest(lead, shares, rows, clearest.labels, len(winners[0].model["means"])))
+        if not tests[-1].found:
+            return tests[-1]
     # A scale that skews the groups makes the mixture split them, so the fewest groups are the safest.
-    return GroupTest(min(leads), shares, rows, min(reversed(partitions), key=np.max))
+    simplest = min(reversed(tests), key=lambda test: test.groups)
+    return replace(simplest, lead=min(test.lead for test in tests))
 
 
 def _variables(x: Floats, weights: Floats, needs: str, blocks: Ints | None) -> Floats:
@@ -104,25 +111,27 @@ def _views(x: Floats, weights: Floats, shares: bool, rng: np.random.Generator) -
     yield plain
 
 
-def _contest(x: Floats, weights: Floats, seed: int) -> tuple[float, list[Fit]]:
-    """The mixtures' lead, and the mixtures. Neither side tries harder once the mixtures are behind."""
+def _contest(x: Floats, weights: Floats, seed: int) -> list[tuple[float, Fit]]:
+    """Each mixture with its lead, the smallest k first. Neither side tries harder once the mixtures are beaten."""
     scores, spreads = _leading_components(x, weights, seed)
     points = scores / spreads
+    rival = max(chain.score(weights) for chain in fit_chains(points, weights, x))
+    # Where there is much shape to explain, a mixture that is a little behind may only have started badly.
+    slack = _SLACK * max(rival - fit_normal(points).score(weights), 0)
     # The continua are densities of `points`, and the mixtures of `scores`.
     rescaling = weights.sum() * np.log(spreads).sum()
-    rival = max(chain.score(weights) for chain in fit_chains(points, weights, x))
     for starts in (_FIRST_STARTS, gmm.DEFAULT_STARTS):
         fits = fit_mixtures(scores, weights, seed, starts)
-        best = max((mixture_score(fit, scores, weights) for fit in fits), default=-np.inf) + rescaling
-        if best < rival:
-            return best - rival, fits
-    for fit in fits[-3:]:
-        pooled = np.average(covariances(fit), axis=0, weights=fit.model["proportions"])
-        curve = fit_curve(points, weights, fit.model["means"] / spreads, pooled / np.outer(spreads, spreads))
-        rival = max(rival, curve.score(weights))
-        if best < rival:
+        totals = [mixture_score(fit, scores, weights) + rescaling for fit in fits]
+        best = max(totals, default=-np.inf)
+        if best < rival - slack:
             break
-    return best - rival, fits
+    for fit in fits[-_CURVE_STARTS:]:
+        if best > rival:
+            pooled = np.average(covariances(fit), axis=0, weights=fit.model["proportions"])
+            curve = fit_curve(points, weights, fit.model["means"] / spreads, pooled / np.outer(spreads, spreads))
+            rival = max(rival, curve.score(weights))
+    return [(float(total - rival), fit) for total, fit in zip(totals, fits, strict=True)]
 
 
 def _leading_components(x: Floats, weights: Floats, seed: int) -> tuple[Floats, Floats]:

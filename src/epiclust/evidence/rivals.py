@@ -28,6 +28,12 @@ class Density:
         return float(weights @ self.logs) - COST_OF_PARAMETER * self.parameters
 
 
+def fit_normal(points: Floats) -> Density:
+    """Of whitened `points`."""
+    d = points.shape[1]
+    return Density(-((points**2).sum(axis=1) + d * np.log(2 * np.pi)) / 2, d * (d + 3) // 2)
+
+
 def fit_chains(points: Floats, weights: Floats, columns: Floats) -> list[Density]:
     """A chain along each set of axes. Those that were turned to suit the rows pay for their angles."""
     angles = points.shape[1] * (points.shape[1] - 1) // 2

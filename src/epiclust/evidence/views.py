@@ -35,25 +35,23 @@ def are_shares(x: Floats, weights: Floats) -> bool:
 
 
 def log_ratios(x: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
-    """Centred log-ratios of shares, standardised."""
-    logs = np.column_stack([_log_part(column, rng) for column in x.T])
-    return standardised(logs - logs.mean(axis=1, keepdims=True), weights)
+    """Shares as log-ratios to the geometric mean of the parts that are never absent, without ties.
 
-
-def _log_part(column: Floats, rng: np.random.Generator) -> Floats:
-    """Scaling has lost the part's zero, so it is put just below the least value.
-
-    Rows tied at that value get the lower tail of a log-normal (regression on order statistics).
+    Scaling has lost each part's zero, so it is put just below the least value.
     """
-    levels = Levels.of(column)
-    spread = levels.low[levels.place] + (levels.high - levels.low)[levels.place] * rng.random(len(column))
-    above, absent = spread - column.min(), levels.place == 0
-    logs = np.log(np.maximum(above, 0) + np.quantile(above[~absent], 0.01))
-    if 1 < absent.sum() < len(column) - 2:
-        normal = ndtri((np.arange(len(column)) + 0.5) / len(column))
-        line = np.polyfit(normal[absent.sum() :], np.sort(logs[~absent]), 1)
-        logs[absent] = np.polyval(line, rng.permutation(normal[: absent.sum()]))
-    return logs
+    above = x - x.min(axis=0)
+    logs = np.zeros(x.shape)
+    has_zeros = np.zeros(x.shape[1], dtype=bool)
+    for j, part in enumerate(above.T):
+        levels = Levels.of(part)
+        has_zeros[j] = levels.spikes[0]
+        spread = part if has_zeros[j] else np.abs(_within_cells(levels, rng))
+        logs[:, j] = np.log(spread + np.quantile(part[part > 0], 0.01))
+    if not has_zeros.all():
+        logs -= logs[:, ~has_zeros].mean(axis=1, keepdims=True)
+    # Zeros stay tied, below every other value, and so become a trait's lower tail.
+    logs = np.where(has_zeros & (above == 0), logs.min() - 1, logs)
+    return untied(logs[:, np.ptp(logs, axis=0) > 0], weights, rng)
 
 
 def unskewed(x: Floats, weights: Floats) -> Floats:
@@ -83,14 +81,13 @@ def untied(x: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
     cells = {}
     for j, column in enumerate(x.T):
         levels = Levels.of(column)
-        low, high = levels.low[levels.place], levels.high[levels.place]
         if levels.spikes.any():
             edges = np.r_[0, np.cumsum(np.bincount(levels.place, weights))] / weights.sum()
             edges = ndtri(np.clip(edges, 0.25 / len(x), 1 - 0.25 / len(x)))
             cells[j] = low, high = edges[levels.place], edges[levels.place + 1]
             x[:, j] = _truncated_normal(low, high, rng)
         else:
-            x[:, j] = low + (high - low) * rng.random(len(x))
+            x[:, j] = _within_cells(levels, rng)
     if not cells:
         return standardised(x, weights)
     traits = unskewed(x, weights)
@@ -102,6 +99,10 @@ def untied(x: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
             traits[:, j] = mean + spread * _truncated_normal((low - mean) / spread, (high - mean) / spread, rng)
             x[:, j] = traits[:, j] = np.clip(traits[:, j], low, high)
     return standardised(x, weights)
+
+
+def _within_cells(levels: Levels, rng: np.random.Generator) -> Floats:
+    return rng.uniform(levels.low[levels.place], levels.high[levels.place])
 
 
 def _truncated_normal(low: Floats, high: Floats, rng: np.random.Generator) -> Floats:
