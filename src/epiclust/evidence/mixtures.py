@@ -14,9 +14,9 @@ from epiclust.evidence.rivals import Density
 MOST_GROUPS = 6
 # No continuum fits exactly, so with enough rows a mixture always wins a little. It has to win by more than this
 # a row. One whose groups each have their own covariance can imitate more shapes, and has to win by more.
-MARGINS = {"EEE": 0.005, "VVV": 0.06}
+MARGINS = {"EEE": 0.005, "EEV": 0.06, "VVV": 0.06}
 # 1 is the normal. Groups with larger powers have flatter tops and shorter tails.
-_POWERS = {"EEE": (1, 1.3, 1.7), "VVV": (1,)}
+_POWERS = {"EEE": (1, 1.3, 1.7), "EEV": (1,), "VVV": (1,)}
 
 
 def fit_mixtures(x: Floats, weights: Floats, seed: int, starts: int) -> list[Fit]:
