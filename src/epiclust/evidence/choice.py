@@ -139,7 +139,7 @@ def _proposed(ordered: list[Candidate], test: GroupTest | None) -> tuple[Candida
 
 def _among_groups(ordered: list[Candidate], proposed: Candidate, reason: Reason) -> tuple[Candidate, Reason]:
     """Merging real groups leaves the gaps open, so gaps give the least k. Overlapping groups can add to it."""
-    clear = [one for one in ordered if one.distinct or (one.separate and one.reproducible)]
+    clear = [one for one in ordered if one.distinct or (one.separate and one.reproducible and one.k <= proposed.k)]
     is_confirmed = reason == "groups" and (proposed.reproducible or proposed.separate)
     if not clear or (is_confirmed and proposed.k > clear[-1].k):
         return proposed, reason

@@ -9,21 +9,20 @@ from epiclust.arrays import Floats
 from epiclust.evidence.rivals import Density
 
 _NODES = 60
-# The curve is smoothed over about this many nodes.
-_STIFFNESS = 3.0
 _TRIMMED = 2e-4
 _STEPS = 40
 _PEAK_PARAMETERS = 4
 
 
-def fit_curve(points: Floats, weights: Floats, centres: Floats, covariance: Floats) -> Density:
+def fit_curve(points: Floats, weights: Floats, centres: Floats, covariance: Floats, stiffness: float) -> Density:
     """Tibshirani's principal curve by EM, starting from the shortest path through a mixture's `centres`.
 
     The nodes are kept evenly spaced, so that the curve cannot imitate groups by slowing down at them.
+    It is smoothed over about `stiffness` of them.
     """
     d = points.shape[1]
     bending = np.diff(np.eye(_NODES), 2, axis=0)
-    penalty = bending.T @ bending * weights.sum() / _NODES * _STIFFNESS**4
+    penalty = bending.T @ bending * weights.sum() / _NODES * stiffness**4
     scatter = (points.T * weights) @ points
     path = _shortest_path(centres, covariance)
     path = np.vstack([2 * path[0] - path[1], path, 2 * path[-1] - path[-2]])
@@ -72,7 +71,8 @@ def _respaced(nodes: Floats, mass: Floats, covariance: Floats) -> tuple[Floats, 
     """Even nodes on the same curve, and the shares with one peak that are nearest to the mass there."""
     along = _distances_along(nodes, covariance)
     before = (np.cumsum(mass) - mass / 2) / mass.sum()
-    places = np.linspace(*np.interp([_TRIMMED, 1 - _TRIMMED], before, along), _NODES)
+    start, end = np.interp([_TRIMMED, 1 - _TRIMMED], before, along)
+    places = np.linspace(start, end, _NODES)
     density = np.interp(places, along, mass / np.gradient(along)) + 1e-9
     peak = int(np.convolve(density, np.ones(_NODES // 6), mode="same").argmax()) + 1
     shares = np.r_[isotonic_regression(density[:peak]).x, isotonic_regression(density[peak:], increasing=False).x]

@@ -32,7 +32,10 @@ _FEWEST_COMPONENTS = 3
 _LEAST_VARIANCE = 2e-3
 _FIRST_STARTS = 3
 _SLACK = 0.25
-_CURVE_STARTS = 3
+# Each curve starts from another mixture, the one with the most groups first.
+_CURVE_STIFFNESSES = (4.5, 3.0, 4.5, 3.0)
+# Rows seldom lie along a curve with exactly one peak, so groups have to beat it by this much more a row.
+_CURVE_MARGIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -126,11 +129,13 @@ def _contest(x: Floats, weights: Floats, seed: int) -> list[tuple[float, Fit]]:
         best = max(totals, default=-np.inf)
         if best < rival - slack:
             break
-    for fit in fits[-_CURVE_STARTS:]:
+    for fit, stiffness in zip(reversed(fits), _CURVE_STIFFNESSES, strict=False):
         if best > rival:
             pooled = np.average(covariances(fit), axis=0, weights=fit.model["proportions"])
-            curve = fit_curve(points, weights, fit.model["means"] / spreads, pooled / np.outer(spreads, spreads))
-            rival = max(rival, curve.score(weights))
+            curve = fit_curve(
+                points, weights, fit.model["means"] / spreads, pooled / np.outer(spreads, spreads), stiffness
+            )
+            rival = max(rival, curve.score(weights) + _CURVE_MARGIN * weights.sum())
     return [(float(total - rival), fit) for total, fit in zip(totals, fits, strict=True)]
 
 
