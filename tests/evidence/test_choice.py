@@ -62,3 +62,8 @@ def test_auto_prefers_the_model_unless_k_means_is_clearly_closer():
     right, wrong = {3: Fit(ROWS % 3, {})}, {3: Fit(ROWS // 20, {})}
     assert choose_method({"gmm": right, "kmeans": right}, THREE_GROUPS, np.ones(60)).method == "gmm"
     assert choose_method({"gmm": wrong, "kmeans": right}, THREE_GROUPS, np.ones(60)).method == "kmeans"
+
+
+def test_groups_counted_on_coarse_columns_do_not_overrule_a_gap():
+    test = GroupTest(20, False, ROWS, ROWS % 3, coarse=True)
+    assert decide([apart(2), candidate(3, 0.9, index=0, separate=True)], test).k == 2

@@ -64,7 +64,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class MethodChoice:
-    """`agreement` holds, for each method, its closest partition's agreement with the groups that were found."""
+    """`agreement` holds, for each method, its agreement with the test's groups, at the k nearest their number."""
 
     method: str
     agreement: dict[str, float]
@@ -85,10 +85,10 @@ def choose_method(fits: Mapping[str, Mapping[int, Fit]], test: GroupTest | None,
     preferred = next(iter(fits))
     if test is None or not test.found:
         return MethodChoice(preferred, {})
-    agreement = {
-        method: max(weighted_rand(fit.labels[test.rows], test.labels, weights[test.rows]) for fit in by_k.values())
-        for method, by_k in fits.items()
-    }
+    agreement = {}
+    for method, by_k in fits.items():
+        labels = by_k[min(by_k, key=lambda k: abs(k - test.groups))].labels
+        agreement[method] = weighted_rand(labels[test.rows], test.labels, weights[test.rows])
     closest = max(agreement, key=lambda method: agreement[method])
     is_clear = agreement[closest] > agreement[preferred] + CLEARLY_CLOSER
     return MethodChoice(closest if is_clear else preferred, agreement)
@@ -124,7 +124,8 @@ def further_ks(decision: Decision, largest: int) -> tuple[int, ...]:
 
 
 def _proposed(ordered: list[Candidate], test: GroupTest | None) -> tuple[Candidate, Reason]:
-    if test is not None and test.found:
+    # On coarse columns a group is far from normal, and mixtures count too many.
+    if test is not None and test.found and not test.coarse:
         # ICL alone would merge groups that overlap much. Needing every group that the test has tells no number.
         fewest = test.fewest_groups if test.fewest_groups < MOST_GROUPS else 1
         if with_icl := [(one.icl, one) for one in ordered if one.icl is not None and one.k >= fewest]:

@@ -15,6 +15,7 @@ from epiclust.cluster.mixtures import gmm
 from epiclust.errors import InputError
 from epiclust.evaluate.embedding import embed
 from epiclust.evaluate.indices import seeded_rows
+from epiclust.evaluate.marginals import Levels
 from epiclust.evaluate.null_reference import _as_variables
 from epiclust.evaluate.refit import Sample, merge_copies
 from epiclust.evaluate.verdict import ALPHA
@@ -44,7 +45,7 @@ class GroupTest:
 
     `labels` give the mixture's group for each of `rows`, the rows of the sample that were used, and no
     mixture of fewer than `fewest_groups` beat the continua. Both mean something only if groups were `found`.
-    `shares` says that the columns add up to a constant.
+    `shares` says that the columns add up to a constant, and `coarse` that most have few values or a spike.
     """
 
     lead: float
@@ -52,6 +53,7 @@ class GroupTest:
     rows: Ints
     labels: Ints
     fewest_groups: int = 2
+    coarse: bool = False
 
     @property
     def found(self) -> bool:
@@ -94,7 +96,8 @@ def look_for_groups(sample: Sample, needs: str = "scaled", seed: int = 0) -> Gro
             return tests[-1]
     # A scale that skews the groups makes the mixture split them, so the fewest groups are the safest.
     simplest = min(reversed(tests), key=lambda test: test.groups)
-    return replace(simplest, lead=min(test.lead for test in tests))
+    coarse = 2 * sum(Levels.of(column).spikes.any() for column in x.T) > x.shape[1]
+    return replace(simplest, lead=min(test.lead for test in tests), coarse=bool(coarse))
 
 
 def _variables(x: Floats, weights: Floats, needs: str, blocks: Ints | None) -> Floats:
