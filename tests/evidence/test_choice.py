@@ -56,12 +56,14 @@ def test_the_range_grows_twice_for_groups_and_once_for_a_continuum():
     assert further_ks(decide([apart(5), candidate(6, 0.3)], NO_GROUPS), 6) == ()
 
 
-def test_auto_prefers_the_model_unless_k_means_is_clearly_closer():
+def test_auto_prefers_the_model_unless_k_means_is_clearly_closer_or_enough():
     assert methods_to_fit("measurements", NO_GROUPS) == ("kmeans",)
     assert methods_to_fit("categories", THREE_GROUPS) == ("latent_class", "kmeans")
     right, wrong = {3: Fit(ROWS % 3, {})}, {3: Fit(ROWS // 20, {})}
-    assert choose_method({"gmm": right, "kmeans": right}, THREE_GROUPS, np.ones(60)).method == "gmm"
-    assert choose_method({"gmm": wrong, "kmeans": right}, THREE_GROUPS, np.ones(60)).method == "kmeans"
+    near = {3: Fit(np.where(ROWS < 9, 0, ROWS % 3), {})}
+    assert choose_method({"gmm": near, "kmeans": near}, THREE_GROUPS, np.ones(60)).method == "gmm"
+    assert choose_method({"gmm": right, "kmeans": right}, THREE_GROUPS, np.ones(60)).method == "kmeans"
+    assert choose_method({"gmm": wrong, "kmeans": near}, THREE_GROUPS, np.ones(60)).method == "kmeans"
 
 
 def test_groups_counted_on_coarse_columns_do_not_overrule_a_gap():

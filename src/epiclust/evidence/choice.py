@@ -24,6 +24,7 @@ MODELS: dict[Columns, str] = {
     "mixed": "mixed",
 }
 CLEARLY_CLOSER = 0.1
+SAME_GROUPS = 0.95
 NEARLY_EMPTY = 0.25
 # Kass and Raftery's "not worth more than a bare mention".
 ICL_TIE = 2
@@ -77,11 +78,16 @@ def is_nearly_empty(gap: Contrast) -> bool:
 
 def methods_to_fit(columns: Columns, test: GroupTest | None) -> tuple[str, ...]:
     """For `auto`, the preferred first. Without groups a model has nothing to find, and k-means cuts most evenly."""
-    return (MODELS[columns], PLAIN_METHOD) if test is not None and test.found else (PLAIN_METHOD,)
+    if test is None or not test.found:
+        return (PLAIN_METHOD,)
+    # A Gaussian mixture would sit on the ties.
+    if columns == "measurements" and test.coarse:
+        return (PLAIN_METHOD,)
+    return MODELS[columns], PLAIN_METHOD
 
 
 def choose_method(fits: Mapping[str, Mapping[int, Fit]], test: GroupTest | None, weights: Floats) -> MethodChoice:
-    """The first method of `fits`, unless another comes clearly closer to the groups that the test found."""
+    """The first method of `fits`, unless k-means finds the test's very groups, or another comes clearly closer."""
     preferred = next(iter(fits))
     if test is None or not test.found:
         return MethodChoice(preferred, {})
@@ -89,6 +95,8 @@ def choose_method(fits: Mapping[str, Mapping[int, Fit]], test: GroupTest | None,
     for method, by_k in fits.items():
         labels = by_k[min(by_k, key=lambda k: abs(k - test.groups))].labels
         agreement[method] = weighted_rand(labels[test.rows], test.labels, weights[test.rows])
+    if agreement.get(PLAIN_METHOD, 0) >= SAME_GROUPS:
+        return MethodChoice(PLAIN_METHOD, agreement)
     closest = max(agreement, key=lambda method: agreement[method])
     is_clear = agreement[closest] > agreement[preferred] + CLEARLY_CLOSER
     return MethodChoice(closest if is_clear else preferred, agreement)

@@ -33,6 +33,7 @@ _FEWEST_COMPONENTS = 3
 _LEAST_VARIANCE = 2e-3
 _FIRST_STARTS = 3
 _SLACK = 0.25
+_COARSE_SHARE = 0.2
 # Each curve starts from another mixture, the one with the most groups first.
 _CURVE_STIFFNESSES = (4.5, 3.0, 4.5, 3.0)
 # Rows seldom lie along a curve with exactly one peak, so groups have to beat it by this much more a row.
@@ -96,8 +97,14 @@ def look_for_groups(sample: Sample, needs: str = "scaled", seed: int = 0) -> Gro
             return tests[-1]
     # A scale that skews the groups makes the mixture split them, so the fewest groups are the safest.
     simplest = min(reversed(tests), key=lambda test: test.groups)
-    coarse = 2 * sum(Levels.of(column).spikes.any() for column in x.T) > x.shape[1]
-    return replace(simplest, lead=min(test.lead for test in tests), coarse=bool(coarse))
+    coarse = 2 * sum(_is_coarse(column) for column in x.T) > x.shape[1]
+    return replace(simplest, lead=min(test.lead for test in tests), coarse=coarse)
+
+
+def _is_coarse(column: Floats) -> bool:
+    """A small sample of rounded measurements has chance spikes, so these must hold a good part of the rows."""
+    levels = Levels.of(column)
+    return bool(levels.spikes[levels.place].mean() >= _COARSE_SHARE)
 
 
 def _variables(x: Floats, weights: Floats, needs: str, blocks: Ints | None) -> Floats:
