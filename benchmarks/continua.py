@@ -51,7 +51,7 @@ def shares(seed: int, n: int = ROWS) -> Planted:
     return _unclustered(softmax(_factor_scores(rng, n, d) * rng.uniform(0.4, 1.3) + rng.normal(0, 0.5, d), axis=1))
 
 
-# The rules were not tuned on the kinds below.
+# The kinds below check shapes that the rivals were not built for.
 
 
 def saturating(seed: int, n: int = ROWS, d: int = 6) -> Planted:
