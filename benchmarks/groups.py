@@ -22,14 +22,14 @@ from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.procedure import Procedure
 from epiclust.errors import InputError
-from epiclust.evaluate.agreement import adjusted_rand
-from epiclust.evaluate.comparison import compare
-from epiclust.evaluate.embedding import embed
-from epiclust.evaluate.evidence import Sample, resample
-from epiclust.evaluate.indices import davies_bouldin
-from epiclust.evaluate.stability import summarise
-from epiclust.evaluate.strays import fit_around_strays
-from epiclust.evaluate.verdict import LEAST_Z, Findings
+from epiclust.evidence.agreement import adjusted_rand
+from epiclust.evidence.contrasts import compare
+from epiclust.evidence.embedding import embed
+from epiclust.evidence.resampling import Sample, resample
+from epiclust.evidence.indices import davies_bouldin
+from epiclust.evidence.stability import summarise
+from epiclust.evidence.strays import fit_around_strays
+from epiclust.evidence.verdict import LEAST_Z, Findings
 from epiclust.evidence.choice import (
     NEARLY_EMPTY,
     Candidate,

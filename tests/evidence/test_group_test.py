@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from epiclust.cluster.mixtures import gmm
-from epiclust.evaluate.agreement import adjusted_rand
-from epiclust.evaluate.refit import Sample
+from epiclust.evidence.agreement import adjusted_rand
+from epiclust.evidence.refit import Sample
 from epiclust.evidence import views
 from epiclust.evidence.continuum import describe_continuum
 from epiclust.evidence.groups import look_for_groups

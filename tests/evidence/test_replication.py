@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from epiclust.cluster.procedure import Procedure
-from epiclust.evaluate.refit import Sample
+from epiclust.evidence.refit import Sample
 from epiclust.evidence.replication import Split, fit_halves, halve, summarise_halves, weighted_rand
 
 ROWS = 300

@@ -6,8 +6,8 @@ from typing import Literal
 
 from epiclust.arrays import Floats
 from epiclust.cluster.fit import Fit
-from epiclust.evaluate.comparison import Contrast
-from epiclust.evaluate.verdict import ALPHA, LEAST_Z
+from epiclust.evidence.contrasts import Contrast
+from epiclust.evidence.verdict import ALPHA, LEAST_Z
 from epiclust.evidence.groups import GroupTest
 from epiclust.evidence.mixtures import MOST_GROUPS
 from epiclust.evidence.replication import Replication, weighted_rand

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from epiclust.arrays import Floats
-from epiclust.evaluate.indices import seeded_rows
+from epiclust.evidence.indices import seeded_rows
 from epiclust.evidence.views import principal_axes
 
 MOST_COMPONENTS = 5

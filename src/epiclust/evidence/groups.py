@@ -13,12 +13,12 @@ from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.mixtures import gmm
 from epiclust.errors import InputError
-from epiclust.evaluate.embedding import embed
-from epiclust.evaluate.indices import seeded_rows
-from epiclust.evaluate.marginals import Levels
-from epiclust.evaluate.null_reference import _as_variables
-from epiclust.evaluate.refit import Sample, merge_copies
-from epiclust.evaluate.verdict import ALPHA
+from epiclust.evidence.embedding import embed
+from epiclust.evidence.indices import seeded_rows
+from epiclust.evidence.marginals import Levels
+from epiclust.evidence.null_reference import _as_variables
+from epiclust.evidence.refit import Sample, merge_copies
+from epiclust.evidence.verdict import ALPHA
 from epiclust.evidence import views
 from epiclust.evidence.curve import fit_curve
 from epiclust.evidence.mixtures import covariances, fit_mixtures, mixture_score

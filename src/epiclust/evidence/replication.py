@@ -8,8 +8,8 @@ import numpy as np
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.procedure import Procedure
-from epiclust.evaluate.agreement import overlap
-from epiclust.evaluate.refit import Sample, is_constrained, merge_copies, refit, working_sample
+from epiclust.evidence.agreement import overlap
+from epiclust.evidence.refit import Sample, is_constrained, merge_copies, refit, working_sample
 from epiclust.parallel import spread
 
 SPLITS = 10

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from epiclust.arrays import Floats
-from epiclust.evaluate.marginals import Levels
+from epiclust.evidence.marginals import Levels
 
 _SWEEPS = 12
 _WORTH_TRANSFORMING = 4
