@@ -75,6 +75,14 @@ def surface(seed: int, n: int = ROWS, d: int = 8) -> Planted:
     return _unclustered(terms @ rng.standard_normal((5, d)) + rng.normal(0, 0.5, (n, d)))
 
 
+def with_flags(seed: int, n: int = ROWS, d: int = 7) -> Planted:
+    """Measurements and two flags, all on the same continuous traits."""
+    rng = np.random.default_rng(seed)
+    x = _factor_scores(rng, n, d)
+    x[:, -2:] = x[:, -2:] > rng.uniform(0, 1, 2)
+    return _unclustered(x)
+
+
 def ball(seed: int, n: int = ROWS) -> Planted:
     """Uniform within an ellipsoid of two to five dimensions."""
     rng = np.random.default_rng(seed)

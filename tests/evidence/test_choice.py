@@ -1,9 +1,9 @@
 import numpy as np
 
 from epiclust.cluster.fit import Fit
-from epiclust.evidence.choice import Candidate, Decision, choose_method, decide, further_ks, methods_to_fit
-from epiclust.evidence.groups import GroupTest
-from epiclust.evidence.replication import Replication
+from epiclust.evidence.choice import Candidate, choose_method, decide, further_ks, methods_to_fit
+from epiclust.evidence.contest import GroupTest
+from epiclust.evidence.verdict import Decision, Replication
 
 ROWS = np.arange(60)
 THREE_GROUPS = GroupTest(20, False, ROWS, ROWS % 3)
@@ -26,6 +26,12 @@ def test_overlapping_groups_are_not_merged_for_a_deeper_gap():
 
 def test_a_finer_partition_that_does_not_reproduce_yields_to_the_gap():
     assert decide([apart(2), candidate(3, 0.4), candidate(4, 0.4)], THREE_GROUPS).k == 2
+
+
+def test_a_mixture_does_not_split_distinct_groups_into_more_than_the_test_counts():
+    distinct = candidate(3, 1.0, icl=-100, separate=True, distinct=True)
+    assert decide([distinct, candidate(4, 0.8, icl=-80)], THREE_GROUPS).k == 3
+    assert decide([distinct, candidate(4, 0.8, icl=-80)], GroupTest(20, False, ROWS, ROWS % 4)).k == 4
 
 
 def test_a_named_index_is_not_overruled():
@@ -53,6 +59,7 @@ def test_the_range_grows_twice_for_groups_and_once_for_a_continuum():
     assert further_ks(groups, 6) == further_ks(continuum, 6) == (7, 8, 9, 10)
     assert further_ks(groups, 10)[-1] == 16
     assert further_ks(groups, 16) == further_ks(continuum, 10) == ()
+    assert further_ks(decide([candidate(5, 0.2), candidate(6, 0.3)], NO_GROUPS), 6) == ()
     assert further_ks(decide([apart(5), candidate(6, 0.3)], NO_GROUPS), 6) == ()
 
 
@@ -61,11 +68,16 @@ def test_auto_prefers_the_model_unless_k_means_is_clearly_closer_or_enough():
     assert methods_to_fit("categories", THREE_GROUPS) == ("latent_class", "kmeans")
     right, wrong = {3: Fit(ROWS % 3, {})}, {3: Fit(ROWS // 20, {})}
     near = {3: Fit(np.where(ROWS < 9, 0, ROWS % 3), {})}
-    assert choose_method({"gmm": near, "kmeans": near}, THREE_GROUPS, np.ones(60)).method == "gmm"
-    assert choose_method({"gmm": right, "kmeans": right}, THREE_GROUPS, np.ones(60)).method == "kmeans"
-    assert choose_method({"gmm": wrong, "kmeans": near}, THREE_GROUPS, np.ones(60)).method == "kmeans"
+    assert choose_method({"gmm": near, "kmeans": near}, "measurements", THREE_GROUPS, np.ones(60)).method == "gmm"
+    assert choose_method({"gmm": right, "kmeans": right}, "measurements", THREE_GROUPS, np.ones(60)).method == "kmeans"
+    assert choose_method({"gmm": wrong, "kmeans": near}, "measurements", THREE_GROUPS, np.ones(60)).method == "kmeans"
 
 
 def test_groups_counted_on_coarse_columns_do_not_overrule_a_gap():
     test = GroupTest(20, False, ROWS, ROWS % 3, coarse=True)
     assert decide([apart(2), candidate(3, 0.9, index=0, separate=True)], test).k == 2
+
+
+def test_one_cluster_is_kept_if_it_was_offered_and_no_cut_reproduces():
+    assert decide([Candidate(k=1), candidate(2, 0.3)], NO_GROUPS).k == 1
+    assert decide([Candidate(k=1), candidate(2, 0.9)], NO_GROUPS).k == 2

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,12 +8,13 @@ import pytest
 
 from epiclust.cluster.procedure import Procedure
 from epiclust.evidence import refit
+from epiclust.evidence.groups import look_for_groups
 from epiclust.evidence.resampling import resample
 from epiclust.evidence.sample import Sample
 from epiclust.evidence.weighing import weigh
 from epiclust.methods import METHODS
 from epiclust.parallel import use_threads
-from epiclust.parameters.fitting import Resampling
+from epiclust.parameters.fitting import Resampling, Weighing
 from epiclust.pipeline.store import from_json, to_json
 from epiclust.report.sections.verdict import explanation
 
@@ -26,11 +28,12 @@ def analysis(x, method="kmeans", ks=(2, 3, 4), weights=None, som=None, options=N
 
 
 def evidence(parts, shards=1, bootstraps=10, nulls=19, choose_by=None):
-    resampled = [
-        resample(*parts, Resampling(bootstraps=bootstraps, nulls=nulls, shard=shard, shards=shards))
-        for shard in reversed(range(shards))
-    ]
-    return weigh(*parts, from_json(json.loads(json.dumps(to_json(resampled), allow_nan=False))), choose_by)
+    procedure, sample, _ = parts
+    test = look_for_groups(sample, METHODS[procedure.method].needs) if nulls else None
+    asked = Resampling(bootstraps=bootstraps, nulls=nulls, shards=shards)
+    others = [resample(*parts, replace(asked, shard=shard), test) for shard in reversed(range(1, shards))]
+    stored = from_json(json.loads(json.dumps(to_json(others), allow_nan=False)))
+    return weigh(*parts, Weighing(asked, choose_by), test=test, shards=stored)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +54,8 @@ def evidence(parts, shards=1, bootstraps=10, nulls=19, choose_by=None):
 def test_planted_clusters_are_supported(generate, settings):
     x, truth = generate(1)
     found = evidence(analysis(x, **settings))
-    assert (found.verdict, found.k, found.p) == ("supported", truth.max() + 1, 0.05)
+    assert (found.verdict, found.k, found.reproducible) == ("supported", truth.max() + 1, True)
+    assert found.p <= 0.05
 
 
 @pytest.mark.parametrize(
@@ -67,6 +71,7 @@ def test_planted_clusters_are_supported(generate, settings):
 def test_a_continuum_gives_no_evidence(generate, method):
     found = evidence(analysis(generate(1)[0], method))
     assert found.verdict == "none"
+    assert found.p > 0.05
     assert "no evidence at this sample size" in explanation(found)
 
 
@@ -75,6 +80,20 @@ def test_a_continuum_gives_no_evidence(generate, method):
 )
 def test_copies_of_rows_are_not_clusters(generate, verdict):
     assert evidence(analysis(np.repeat(generate(0, n=80)[0], 10, axis=0))).verdict == verdict
+
+
+def test_on_a_continuum_no_null_is_drawn_and_only_the_chosen_k_is_bootstrapped():
+    found = evidence(analysis(planted.correlated_normal(1)[0]))
+    assert not any(one.comparison for one in found.by_k.values())
+    assert [k for k, one in found.by_k.items() if one.stability.mean is not None] == [found.k]
+    assert all(one.replication for one in found.by_k.values())
+
+
+def test_a_second_mode_beside_a_detection_limit_is_a_group():
+    rng = np.random.default_rng(0)
+    x = np.maximum(np.r_[rng.normal(0, 2.5, 1600), rng.normal(7, 1.2, 400)], 0)
+    found = evidence(analysis(x[:, None]))
+    assert (found.verdict, found.k) == ("supported", 2)
 
 
 def test_same_for_any_shards_threads_and_row_order():

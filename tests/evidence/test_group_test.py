@@ -3,12 +3,12 @@ import pytest
 from scipy import stats
 
 from epiclust.cluster.mixtures import gmm
-from epiclust.evidence.agreement import adjusted_rand
-from epiclust.evidence.refit import Sample
 from epiclust.evidence import views
+from epiclust.evidence.agreement import adjusted_rand
 from epiclust.evidence.continuum import describe_continuum
 from epiclust.evidence.groups import look_for_groups
 from epiclust.evidence.mixtures import mixture_density
+from epiclust.evidence.refit import Sample
 from epiclust.evidence.shapes import log_densities
 from epiclust.parallel import use_threads
 
@@ -127,7 +127,7 @@ def test_the_fitted_shape_is_close_to_the_true_one(shape):
 
 def test_mixture_densities_match_the_fit_and_integrate_to_one():
     x = overlapping(np.random.default_rng(0))[0][:, :2]
-    fit = gmm.fit(x, [3], np.ones(ROWS), 0, ["EEE"], starts=1)[3]
+    fit = gmm.fit(x, [3], np.ones(ROWS), 0, models=["EEE"], starts=1)[3]
     assert mixture_density(fit, x, 1).logs.sum() == pytest.approx(fit.scores["loglik"], rel=1e-4)
     grid = np.mgrid[-8:10:0.1, -8:10:0.1].reshape(2, -1).T
     assert np.exp(mixture_density(fit, grid, 1.7).logs).sum() * 0.01 == pytest.approx(1, abs=1e-3)

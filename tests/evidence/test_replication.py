@@ -3,8 +3,9 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from epiclust.cluster.procedure import Procedure
+from epiclust.evidence.agreement import weighted_rand
 from epiclust.evidence.refit import Sample
-from epiclust.evidence.replication import Split, fit_halves, halve, summarise_halves, weighted_rand
+from epiclust.evidence.replication import Split, fit_halves, halve, summarise_halves
 
 ROWS = 300
 

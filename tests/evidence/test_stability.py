@@ -6,11 +6,10 @@ import pytest
 
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.procedure import Procedure
-from epiclust.evidence.resampling import resample
 from epiclust.evidence.sample import Sample
 from epiclust.evidence.stability import Bootstrap, best_jaccard, summarise
 from epiclust.evidence.weighing import weigh
-from epiclust.parameters.fitting import Resampling
+from epiclust.parameters.fitting import Resampling, Weighing
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/clusterboot/stability.json"
 
@@ -21,8 +20,7 @@ def test_agrees_with_clusterboot(method):
     x, expected = np.array(answers["x"]), answers[method]
     procedure, sample = Procedure(method, (4,)), Sample(x, np.ones(len(x)))
     fits = {4: Fit(np.array(expected["labels"]), {})}
-    shard = resample(procedure, sample, fits, Resampling(bootstraps=600, nulls=0))
-    found = weigh(procedure, sample, fits, [shard]).by_k[4].stability
+    found = weigh(procedure, sample, fits, Weighing(Resampling(bootstraps=600, nulls=0))).by_k[4].stability
     # About three standard errors of the difference between 600 resamples and R's 1,000.
     assert found.jaccard == pytest.approx(expected["jaccard"], abs=0.04)
     assert found.dissolved == pytest.approx(expected["dissolved"], abs=0.075)

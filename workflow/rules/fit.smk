@@ -45,11 +45,57 @@ rule cluster:
         RUN
 
 
+rule groups:
+    """Test whether the rows hold groups."""
+    input:
+        coded=made_by("transform"),
+    output:
+        directory("intermediate/{dataset}/groups/{job}"),
+    log:
+        "logs/{dataset}/groups/{job}.log",
+    threads: 2
+    resources:
+        mem_mb=scaled(1500, 12),
+        runtime=scaled(15, 0.3),
+        local_jobs=1,
+    params:
+        order=stage_order,
+    message:
+        "{params.order.message}"
+    shell:
+        RUN
+
+
+rule choose:
+    """Fit the methods that suit the columns, and keep one."""
+    input:
+        coded=made_by("transform"),
+        cleaned=made_by("clean"),
+        groups=made_by("groups"),
+    output:
+        directory("intermediate/{dataset}/choose/{job}"),
+    log:
+        "logs/{dataset}/choose/{job}.log",
+    threads: SEVERAL
+    resources:
+        mem_mb=scaled(1500, 12),
+        runtime=scaled(15, 0.3),
+        local_jobs=1,
+    params:
+        order=stage_order,
+    message:
+        "{params.order.message}"
+    shell:
+        RUN
+
+
 rule resample:
-    """Refit one shard of the bootstrap samples and the null data sets."""
+    """Refit one shard of the halves, the bootstrap samples and the null data sets."""
     input:
         coded=made_by("transform"),
         fits=made_by("cluster"),
+        picked=made_by("choose"),
+        groups=made_by("groups"),
     output:
         directory("intermediate/{dataset}/resample/{job}"),
     log:
@@ -72,6 +118,7 @@ rule classes:
     input:
         coded=made_by("transform"),
         fits=made_by("cluster"),
+        partition=made_by("evaluate"),
     output:
         directory("intermediate/{dataset}/classes/{job}"),
     log:
@@ -95,6 +142,9 @@ rule evaluate:
         cleaned=made_by("clean"),
         coded=made_by("transform"),
         fits=made_by("cluster"),
+        picked=made_by("choose"),
+        groups=made_by("groups"),
+        som=made_by("som"),
         shards=made_by("resample"),
     output:
         directory("intermediate/{dataset}/evaluate/{job}"),

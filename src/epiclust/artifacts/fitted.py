@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from epiclust.arrays import Floats, Ints, Singles
+from epiclust.artifacts.coded import Coded
 from epiclust.artifacts.saved_model import SavedModel
 from epiclust.cluster.fit import Fit, Scores
 from epiclust.estimate.models import SomSummary
 from epiclust.evidence.changes import AtBound, Change
-from epiclust.evidence.verdict import Evidence
+from epiclust.evidence.components import Components
+from epiclust.evidence.contest import GroupTest
+from epiclust.evidence.verdict import Evidence, MethodChoice
 from epiclust.methods import Options
 
 if TYPE_CHECKING:
@@ -30,9 +33,24 @@ class TrainedMap:
 
 
 @dataclass(frozen=True)
+class GroupSearch:
+    """None where the rows are too few for the test, or no mixture could be fitted."""
+
+    test: GroupTest | None
+
+
+@dataclass(frozen=True)
 class Fits:
+    """`choice` is there under `method: auto`."""
+
     procedure: "Procedure"
     by_k: dict[int, Fit]
+    choice: MethodChoice | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picked(Coded, Fits):
+    """The method that `auto` took. Each method has its own coding, so this stands in for both artifacts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +59,7 @@ class Partition:
 
     `drivers` has a row for each outlier. `untrained` are the numbers without the self-organising map.
     `doubtful_outliers` counts the rows that are outliers at only some of their suppressed values.
+    `further` has the fits at every k if the range grew, and `components` the continuum if there are no groups.
     """
 
     method: str
@@ -56,6 +75,9 @@ class Partition:
     untrained: Ints | None
     untrained_ari: float | None
     evidence: Evidence
+    choice: MethodChoice | None
+    further: dict[int, Fit]
+    components: Components | None
     jaccard: list[float | None]
     scores: dict[int, Scores]
     sensitivity: list[Change]

@@ -116,3 +116,11 @@ def _assignment(cost: Floats) -> Ints:
             owner[column], column = owner[via[column]], via[column]
         owner[column] = row
     return np.argsort(owner)
+
+
+def weighted_rand(a: Ints, b: Ints, weights: Floats) -> float:
+    """The adjusted Rand index of the population that the rows stand for; 0 if neither divides it."""
+    shares = overlap(a, b, weights) / weights.sum()
+    both, in_a, in_b = (float(np.sum(cells**2)) for cells in (shares, shares.sum(axis=1), shares.sum(axis=0)))
+    room = (in_a + in_b) / 2 - in_a * in_b
+    return min((both - in_a * in_b) / room, 1.0) if room > 1e-12 else 0.0

@@ -1,12 +1,17 @@
 """The continuum itself: the leading principal components, as dietary patterns are reported."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from epiclust.arrays import Floats
+from epiclust.evidence.components import Components
+from epiclust.evidence.embedding import embed, without_gaps
 from epiclust.evidence.indices import seeded_rows
-from epiclust.evidence.views import principal_axes
+from epiclust.evidence.null_reference import are_nominal
+from epiclust.evidence.sample import Sample
+from epiclust.evidence.views import principal_axes, standardised
 
 MOST_COMPONENTS = 5
 MOST_ROWS = 100_000
@@ -51,4 +56,36 @@ def describe_continuum(points: Floats, weights: Floats, seed: int = 0) -> Contin
         loadings=axes[:, :count] * sizes / np.where(spreads > 0, spreads, 1)[:, None],
         explained=variances[:count] / variances.sum(),
         beyond_noise=beyond_noise,
+    )
+
+
+def components_of(sample: Sample, needs: str, unordered: Sequence[bool], seed: int = 0) -> Components:
+    """`unordered` says of each feature whether its values are only names."""
+    weights = sample.weights / sample.weights.sum()
+    x = without_gaps(sample.x)
+    parts = []
+    for feature, is_unordered in enumerate(unordered):
+        columns = x[:, sample.blocks == feature]
+        is_scale = not is_unordered and are_nominal(columns, needs, [np.arange(columns.shape[1])])[0]
+        parts.append(standardised(columns, weights) if is_scale else embed(columns, needs))
+    points = np.hstack(parts)
+    continuum = describe_continuum(points, sample.weights, seed)
+    scores = continuum.scores(points)
+    loadings, sway = [], []
+    ends = np.cumsum([part.shape[1] for part in parts])
+    for part, correlations in zip(parts, np.split(continuum.loadings, ends[:-1]), strict=True):
+        if part.shape[1] == 1:
+            loadings.append(correlations[0])
+        else:
+            # The correlation ratio, from the correlations of the categories' indicators.
+            loadings.append(np.sqrt((weights @ (part == 0)) @ correlations**2))
+        reach = weights * np.abs(standardised(part, weights)).max(axis=1)
+        sway.append((reach[:, None] * np.abs(scores)).max(axis=0))
+    return Components(
+        scores=scores,
+        loadings=np.array(loadings),
+        unsigned=[part.shape[1] > 1 for part in parts],
+        sway=np.array(sway),
+        explained=continuum.explained,
+        beyond_noise=continuum.beyond_noise,
     )

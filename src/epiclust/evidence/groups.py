@@ -5,7 +5,7 @@ The test looks at the data and not at a partition, so every method shares it and
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,22 +13,20 @@ from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.mixtures import gmm
 from epiclust.errors import InputError
-from epiclust.evidence.embedding import embed
+from epiclust.evidence import views
+from epiclust.evidence.contest import LEAST_LEAD, GroupTest
+from epiclust.evidence.curve import fit_curve
+from epiclust.evidence.embedding import embed, without_gaps
 from epiclust.evidence.indices import seeded_rows
 from epiclust.evidence.marginals import Levels
-from epiclust.evidence.null_reference import _as_variables
-from epiclust.evidence.refit import Sample, merge_copies
-from epiclust.evidence.verdict import ALPHA
-from epiclust.evidence import views
-from epiclust.evidence.curve import fit_curve
 from epiclust.evidence.mixtures import covariances, fit_mixtures, mixture_score
+from epiclust.evidence.null_reference import are_nominal, as_variables
+from epiclust.evidence.refit import Sample, merge_copies
 from epiclust.evidence.rivals import fit_chains, fit_normal
 
 FEWEST_ROWS = 50
 MOST_ROWS = 2000
 MOST_COMPONENTS = 6
-LEAST_LEAD = -np.log(ALPHA)
-LEAST_P = 0.001
 _FEWEST_COMPONENTS = 3
 _LEAST_VARIANCE = 2e-3
 _FIRST_STARTS = 3
@@ -38,36 +36,6 @@ _COARSE_SHARE = 0.2
 _CURVE_STIFFNESSES = (4.5, 3.0, 4.5, 3.0)
 # Rows seldom lie along a curve with exactly one peak, so groups have to beat it by this much more a row.
 _CURVE_MARGIN = 0.02
-
-
-@dataclass(frozen=True)
-class GroupTest:
-    """`lead` is the best mixture's log-likelihood less the best continuum's, after penalties and the margin.
-
-    `labels` give the mixture's group for each of `rows`, the rows of the sample that were used, and no
-    mixture of fewer than `fewest_groups` beat the continua. Both mean something only if groups were `found`.
-    `shares` says that the columns add up to a constant, and `coarse` that most have few values or a spike.
-    """
-
-    lead: float
-    shares: bool
-    rows: Ints
-    labels: Ints
-    fewest_groups: int = 2
-    coarse: bool = False
-
-    @property
-    def found(self) -> bool:
-        return bool(self.lead >= LEAST_LEAD)
-
-    @property
-    def p(self) -> float:
-        """One over the likelihood ratio: a bound, which the calibration checks, and not an exact probability."""
-        return max(float(np.exp(-max(self.lead, 0))), LEAST_P)
-
-    @property
-    def groups(self) -> int:
-        return len(np.unique(self.labels))
 
 
 def look_for_groups(sample: Sample, needs: str = "scaled", seed: int = 0) -> GroupTest | None:
@@ -80,10 +48,11 @@ def look_for_groups(sample: Sample, needs: str = "scaled", seed: int = 0) -> Gro
     weights = weights * weights.sum() / (weights @ weights)
     if weights.sum() < FEWEST_ROWS:
         return None
-    x = _variables(sample.x[rows], weights, needs, sample.blocks)
+    x = _variables(without_gaps(sample.x[rows]), weights, needs, sample.blocks)
     if not x.size:
         return None
     shares = views.are_shares(x, weights)
+    coarse = 2 * sum(_is_coarse(column) for column in x.T) > x.shape[1]
     tests = []
     for view in _views(x, weights, shares, np.random.default_rng(seed)):
         mixtures = _contest(view, weights, seed)
@@ -92,13 +61,12 @@ def look_for_groups(sample: Sample, needs: str = "scaled", seed: int = 0) -> Gro
         lead = max(own for own, _ in mixtures)
         winners = [fit for own, fit in mixtures if own >= min(lead, LEAST_LEAD)]
         clearest = max(winners, key=lambda fit: fit.scores["icl"])
-        tests.append(GroupTest(lead, shares, rows, clearest.labels, len(winners[0].model["means"])))
+        tests.append(GroupTest(lead, shares, rows, clearest.labels, len(winners[0].model["means"]), coarse))
         if not tests[-1].found:
             return tests[-1]
     # A scale that skews the groups makes the mixture split them, so the fewest groups are the safest.
     simplest = min(reversed(tests), key=lambda test: test.groups)
-    coarse = 2 * sum(_is_coarse(column) for column in x.T) > x.shape[1]
-    return replace(simplest, lead=min(test.lead for test in tests), coarse=coarse)
+    return replace(simplest, lead=min(test.lead for test in tests))
 
 
 def _is_coarse(column: Floats) -> bool:
@@ -113,7 +81,7 @@ def _variables(x: Floats, weights: Floats, needs: str, blocks: Ints | None) -> F
         x = embed(x, needs)
     blocks = np.arange(x.shape[1]) if blocks is None else blocks
     columns = [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
-    x = _as_variables(x, weights, columns, [needs == "categories" or len(group) > 1 for group in columns])[0]
+    x = as_variables(x, weights, columns, are_nominal(x, needs, columns))[0]
     return x[:, np.ptp(x, axis=0) > 0]
 
 
@@ -155,7 +123,7 @@ def _leading_components(x: Floats, weights: Floats, seed: int) -> tuple[Floats, 
     if is_wide:
         # Standardising shrinks the very columns on which groups differ, so spreads within groups take its place.
         with suppress(InputError):
-            x = x / np.sqrt(gmm.fit(x, [4], weights, seed, ["EEI"], starts=6)[4].model["variances"][0])
+            x = x / np.sqrt(gmm.fit(x, [4], weights, seed, models=["EEI"], starts=6)[4].model["variances"][0])
     variances, axes = views.principal_axes(x, weights)
     count = min(MOST_COMPONENTS, np.count_nonzero(variances > _LEAST_VARIANCE))
     if is_wide:

@@ -9,9 +9,9 @@ from epiclust.arrays import Floats
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.mixtures import gmm
 from epiclust.errors import InputError
+from epiclust.evidence.contest import MOST_GROUPS
 from epiclust.evidence.rivals import Density
 
-MOST_GROUPS = 6
 # No continuum fits exactly, so with enough rows a mixture always wins a little. It has to win by more than this
 # a row. One whose groups each have their own covariance can imitate more shapes, and has to win by more.
 MARGINS = {"EEE": 0.005, "EEV": 0.06, "VVV": 0.06}
@@ -23,7 +23,7 @@ def fit_mixtures(x: Floats, weights: Floats, seed: int, starts: int) -> list[Fit
     """The best mixture at each k that can be fitted, the smallest k first."""
     ks = range(2, MOST_GROUPS + 1)
     with suppress(InputError):
-        return list(gmm.fit(x, ks, weights, seed, list(MARGINS), starts=starts).values())
+        return list(gmm.fit(x, ks, weights, seed, models=list(MARGINS), starts=starts).values())
     return []
 
 

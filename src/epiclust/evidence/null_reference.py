@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from epiclust.arrays import Floats, Ints
-from epiclust.cluster.kinds import CATEGORIES, COUNT, MEASUREMENT, kinds_of
+from epiclust.cluster.kinds import CATEGORIES, COUNT, kinds_of
 from epiclust.evidence.embedding import typical_amounts, without_gaps
 from epiclust.evidence.marginals import QUANTILES, Levels, unimodal_quantiles
 
@@ -28,10 +28,9 @@ class NullReference:
             x = np.log1p(x / self._amounts[0])
         blocks = np.arange(x.shape[1]) if blocks is None else np.asarray(blocks)
         self._columns = [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
-        kinds = kinds_of(x) if needs == "mixed" else np.full(x.shape[1], MEASUREMENT)
-        self._counts = kinds == COUNT
-        nominal = [needs == "categories" or len(own) > 1 or kinds[own[0]] == CATEGORIES for own in self._columns]
-        variables, self._categories = _as_variables(x, weights, self._columns, nominal)
+        self._counts = kinds_of(x) == COUNT if needs == "mixed" else np.zeros(x.shape[1], dtype=bool)
+        nominal = are_nominal(x, needs, self._columns)
+        variables, self._categories = as_variables(x, weights, self._columns, nominal)
         self._levels = [Levels.of(column, flag) for column, flag in zip(variables.T, nominal, strict=True)]
         rng = np.random.default_rng(0)
         self._quantiles = np.array([unimodal_quantiles(levels, weights, rng) for levels in self._levels])
@@ -75,7 +74,13 @@ def _standardised(x: Floats, weights: Floats) -> Floats:
     return centred / np.where(spread > 0, spread, 1)
 
 
-def _as_variables(
+def are_nominal(x: Floats, needs: str, columns: list[Ints]) -> list[bool]:
+    """For each variable, given by its columns, whether the method takes it as categories."""
+    is_category = kinds_of(x) == CATEGORIES if needs == "mixed" else np.full(x.shape[1], needs == "categories")
+    return [len(own) > 1 or bool(is_category[own[0]]) for own in columns]
+
+
+def as_variables(
     x: Floats, weights: Floats, columns: list[Ints], nominal: list[bool]
 ) -> tuple[Floats, dict[int, Floats]]:
     """One column per variable, and for each nominal one the row of `x`'s columns that each rank stands for.

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
-from epiclust.arrays import Floats, Ints
+from epiclust.arrays import Ints
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.procedure import Procedure
-from epiclust.evidence.agreement import overlap
+from epiclust.evidence.agreement import weighted_rand
 from epiclust.evidence.refit import Sample, is_constrained, merge_copies, refit, working_sample
+from epiclust.evidence.verdict import SPLITS, Replication
 from epiclust.parallel import spread
 
-SPLITS = 10
-REPRODUCIBLE = 0.7
 # Apart from the streams of the nulls and the bootstraps.
 _STREAM = 3
 _NEGLIGIBLE = 1e-6
@@ -27,25 +27,15 @@ class Split:
     agreement: dict[int, float]
 
 
-@dataclass(frozen=True)
-class Replication:
-    """The mean agreement over the splits, from 0 to 1, and its least and greatest."""
-
-    score: float
-    low: float
-    high: float
-
-    @property
-    def reproducible(self) -> bool:
-        return self.score >= REPRODUCIBLE
-
-
 def fit_halves(
     procedure: Procedure, sample: Sample, fits: dict[int, Fit], numbers: Iterable[int] = range(SPLITS)
 ) -> list[Split]:
     """The splits with these numbers. Each is seeded by its number, so shards can share them out in any way."""
     procedure, sample, _ = working_sample(procedure, sample)
     fits = {k: fit for k, fit in fits.items() if k > 1}
+    numbers = list(numbers)
+    if not (fits and numbers):
+        return []
     units = _units(sample)
     # Dropping a place would cut the graph of neighbours, so it stays, with next to no weight.
     absent = _NEGLIGIBLE if is_constrained(procedure) else 0.0
@@ -70,7 +60,12 @@ def summarise_halves(splits: Iterable[Split], ks: Iterable[int]) -> dict[int, Re
     """For each k above 1, given any split. A k that a half could not fit did not replicate in that split."""
     ordered = sorted(splits, key=lambda split: split.number)
     scores = {k: [max(split.agreement.get(k, 0.0), 0.0) for split in ordered] for k in ks if k > 1 and ordered}
-    return {k: Replication(float(np.mean(found)), min(found), max(found)) for k, found in scores.items()}
+    return {k: Replication(*map(_floored, (fmean(found), min(found), max(found)))) for k, found in scores.items()}
+
+
+def _floored(score: float) -> float:
+    """To the two decimals that are shown, so that a score just short of the standard never seems to meet it."""
+    return int(100 * score + 1e-9) / 100
 
 
 def halve(units: Ints, strata: Ints | None, rng: np.random.Generator) -> np.ndarray:
@@ -80,14 +75,6 @@ def halve(units: Ints, strata: Ints | None, rng: np.random.Generator) -> np.ndar
         stratum[units] = np.unique(strata, return_inverse=True)[1]
     order = np.lexsort((rng.random(len(stratum)), rng.permutation(stratum.max() + 1)[stratum]))
     return (np.argsort(order) % 2 == 0)[units]
-
-
-def weighted_rand(a: Ints, b: Ints, weights: Floats) -> float:
-    """The adjusted Rand index of the population that the rows stand for; 0 if neither divides it."""
-    shares = overlap(a, b, weights) / weights.sum()
-    both, in_a, in_b = (float(np.sum(cells**2)) for cells in (shares, shares.sum(axis=1), shares.sum(axis=0)))
-    room = (in_a + in_b) / 2 - in_a * in_b
-    return min((both - in_a * in_b) / room, 1.0) if room > 1e-12 else 0.0
 
 
 def _units(sample: Sample) -> Ints:

@@ -1,6 +1,6 @@
-"""An analysis repeated on bootstrap samples and on data without clusters, a shard at a time."""
+"""An analysis repeated on halves, on bootstrap samples and on data without clusters, a shard at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,12 +8,15 @@ import numpy as np
 from epiclust.arrays import Floats, Ints
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.procedure import Procedure
+from epiclust.evidence.contest import GroupTest, deep_gaps_are_enough
 from epiclust.evidence.contrasts import Measured
 from epiclust.evidence.embedding import embed
 from epiclust.evidence.gaps import GapMeter
 from epiclust.evidence.null_reference import NullReference
 from epiclust.evidence.refit import Sample, is_constrained, merge_copies, refit, working_sample
+from epiclust.evidence.replication import Split, fit_halves
 from epiclust.evidence.stability import Bootstrap, best_jaccard
+from epiclust.evidence.verdict import DEEP_RATIO, LEAST_Z, NEARLY_EMPTY, SPLITS
 from epiclust.methods import METHODS
 from epiclust.parallel import spread
 from epiclust.parameters.fitting import Resampling
@@ -22,28 +25,59 @@ OBSERVED, NULL, BOOTSTRAP = range(3)
 Matches = dict[int, list[float | None]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Resampled:
-    """By k: the gaps of the data, if this shard measured them; and by replicate, the nulls' gaps and the matches."""
+    """The gaps of the data by k; and by replicate, the nulls' gaps and the matches at the `bootstrapped` k."""
 
     rows_used: int
     observed: Measured
     nulls: dict[int, Measured]
+    bootstrapped: list[int]
     bootstraps: dict[int, Matches]
+    splits: list[Split]
 
 
-def resample(procedure: Procedure, sample: Sample, fits: dict[int, Fit], asked: Resampling) -> Resampled:
-    """Each replicate is seeded by its own kind and number, so the split into shards changes nothing."""
-    counts = {OBSERVED: min(asked.nulls, 1), NULL: asked.nulls, BOOTSTRAP: asked.bootstraps}
-    tasks = [(kind, number) for kind, count in counts.items() for number in range(count)][asked.shard :: asked.shards]
-    replicator = _Replicator(procedure, sample, fits, draws_nulls=any(kind == NULL for kind, _ in tasks))
-    results = dict(zip(tasks, spread(replicator.run, tasks, f"Resampling {procedure.method}"), strict=True))
+def resample(
+    procedure: Procedure, sample: Sample, fits: dict[int, Fit], asked: Resampling, test: GroupTest | None = None
+) -> Resampled:
+    """Each replicate is seeded by its own kind and number, so the split into shards changes nothing.
+
+    Every shard measures the data's own gaps, which say what is worth drawing.
+    """
+    replicator = _Replicator(procedure, sample, fits)
+    observed = replicator.run((OBSERVED, 0)) if asked.nulls else {}
+    nulls = asked.nulls if _nulls_can_count(observed, test, sample.x.shape[1]) else 0
+    could_be_deep = [k for k, (narrowest, _) in observed.items() if nulls and _could_be(narrowest, DEEP_RATIO)]
+    bootstrapped = list(fits) if asked.bootstrap_every_k or len(fits) == 1 else could_be_deep
+    mine = slice(asked.shard, None, asked.shards)
     return Resampled(
         rows_used=len(replicator.sample.x),
-        observed=results.get((OBSERVED, 0), {}),
-        nulls={number: gaps for (kind, number), gaps in results.items() if kind == NULL},
-        bootstraps={number: matches for (kind, number), matches in results.items() if kind == BOOTSTRAP},
+        observed=observed,
+        nulls=replicator.draw(NULL, range(nulls)[mine]),
+        bootstrapped=bootstrapped,
+        bootstraps=bootstrap(procedure, sample, {k: fits[k] for k in bootstrapped}, range(asked.bootstraps)[mine]),
+        splits=fit_halves(procedure, sample, fits, range(SPLITS)[mine]) if asked.bootstraps else [],
     )
+
+
+def bootstrap(procedure: Procedure, sample: Sample, fits: dict[int, Fit], numbers: range) -> dict[int, Matches]:
+    return _Replicator(procedure, sample, fits).draw(BOOTSTRAP, numbers) if fits and numbers else {}
+
+
+def _nulls_can_count(observed: Measured, test: GroupTest | None, columns: int) -> bool:
+    """Whether any result of theirs could change the verdict or k."""
+    if test is None:
+        return True
+    if test.found:
+        return any(_could_be(narrowest, np.inf) for narrowest, _ in observed.values())
+    could_be_deep = any(_could_be(narrowest, DEEP_RATIO) for narrowest, _ in observed.values())
+    could_be_empty = any(_could_be(widest, NEARLY_EMPTY) for _, widest in observed.values())
+    return not test.shares and (could_be_empty or (could_be_deep and deep_gaps_are_enough(test, columns)))
+
+
+def _could_be(gap: Sequence[float], deepest_ratio: float) -> bool:
+    z, ratio = gap
+    return z >= LEAST_Z and ratio <= deepest_ratio
 
 
 def clusters_in(fit: Fit) -> int:
@@ -51,7 +85,7 @@ def clusters_in(fit: Fit) -> int:
 
 
 class _Replicator:
-    def __init__(self, procedure: Procedure, sample: Sample, fits: dict[int, Fit], draws_nulls: bool) -> None:
+    def __init__(self, procedure: Procedure, sample: Sample, fits: dict[int, Fit]) -> None:
         self.procedure, self.sample, rows = working_sample(procedure, sample)
         self.fits = {k: fit for k, fit in fits.items() if k > 1}
         self.labels = {k: fit.labels[rows] for k, fit in self.fits.items()}
@@ -63,9 +97,13 @@ class _Replicator:
         x, weights = self.sample.x, self.sample.weights
         self.gap_weights = weights if is_constrained(procedure) else merge_copies(x, weights)
         self.counted = self.gap_weights > 0
-        if draws_nulls and self.fits:
-            x, weights = x[self.counted], self.gap_weights[self.counted]
-            self.reference = NullReference(x, weights, self.needs, sample.blocks)
+
+    def draw(self, kind: int, numbers: range) -> dict[int, dict]:
+        if kind == NULL and numbers and self.fits:
+            x, weights = self.sample.x[self.counted], self.gap_weights[self.counted]
+            self.reference = NullReference(x, weights, self.needs, self.sample.blocks)
+        results = spread(self.run, [(kind, number) for number in numbers], f"Resampling {self.procedure.method}")
+        return dict(zip(numbers, results, strict=True))
 
     def run(self, task: tuple[int, int]) -> dict:
         kind, number = task

@@ -1,40 +1,51 @@
-"""The rules that choose k and give the verdict."""
+"""The evidence on an analysis, and the standards that it is held to."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from epiclust.errors import InputError
 from epiclust.evidence.contrasts import Comparison, Contrast
 from epiclust.evidence.stability import Stability
+from epiclust.methods import ColumnKind
+from epiclust.parameters.fitting import ALPHA, FEWEST_NULLS
 
-ALPHA = 0.05
-FEWEST_NULLS = round(1 / ALPHA) - 1
 LEAST_Z = 1.5
 DEEP_RATIO = 2 / 3
 EMPTY_RATIO = 0.1
+NEARLY_EMPTY = 0.25
 STABLE = 0.75
 FAIRLY_STABLE = 0.6
+SPLITS = 10
+REPRODUCIBLE = 0.7
 
 Verdict = Literal["supported", "weak", "none", "untested"]
-Ground = Literal["distinct", "sometimes_missed", "unstable", "shallow", "at_another_k", "partial", "no_gap", "untested"]
-VERDICT_ON: dict[Ground, Verdict] = {
-    "distinct": "supported",
-    "sometimes_missed": "supported",
-    "unstable": "weak",
-    "shallow": "weak",
-    "at_another_k": "weak",
-    "partial": "weak",
-    "no_gap": "none",
-    "untested": "untested",
-}
+Reason = Literal[
+    "only", "named_index", "gaps", "groups", "index", "finest_reproducible", "most_replicable", "none_reproducible"
+]
+MethodReason = Literal["untested", "no_groups", "coarse", "unfitted", "same_groups", "closer", "suits"]
+
+
+@dataclass(frozen=True)
+class Replication:
+    """The mean agreement over the splits, from 0 to 1, and its least and greatest."""
+
+    score: float
+    low: float
+    high: float
+
+    @property
+    def reproducible(self) -> bool:
+        return self.score >= REPRODUCIBLE
 
 
 @dataclass(frozen=True)
 class AtK:
-    """The evidence on one partition. An index is None where it is undefined."""
+    """The evidence on one partition. An index is None where it is undefined. `gap` is the narrowest one's z."""
 
     stability: Stability
     comparison: Comparison | None
+    deep_is_enough: bool = False
+    gap: float | None = None
+    replication: Replication | None = None
     davies_bouldin: float | None = None
     silhouette: float | None = None
     calinski_harabasz: float | None = None
@@ -55,8 +66,13 @@ class AtK:
         return self.tested is not None and self.is_separate and _is_deep(self.tested.narrowest)
 
     @property
-    def is_partly_separated(self) -> bool:
-        return self.tested is not None and _is_real(self.tested.widest) and _is_deep(self.tested.widest)
+    def dividing_gap(self) -> Contrast | None:
+        """A gap that shows groups by itself. A bend or a corner in a continuum opens shallower ones."""
+        if self.tested is None:
+            return None
+        if _is_real(self.tested.widest) and _is_deep(self.tested.widest, NEARLY_EMPTY):
+            return self.tested.widest
+        return self.tested.narrowest if self.deep_is_enough and self.is_well_separated else None
 
     @property
     def is_stable(self) -> bool:
@@ -77,37 +93,84 @@ class AtK:
 
 
 @dataclass(frozen=True)
-class Choice:
-    """`preferred` is the k that `index` ranks first, if it ranks any. The null comparison may have overruled it."""
+class Decision:
+    """`at_edge` says that the evidence points to the largest k tried, so that a larger one may be better."""
 
+    verdict: Verdict
     k: int
-    index: str
-    preferred: int | None
+    reason: Reason
+    at_edge: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class MethodChoice:
+    """What `auto` took. `agreement` has each method's with the test's groups, at the k nearest their number."""
+
+    method: str
+    reason: MethodReason
+    columns: ColumnKind
+    agreement: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contest:
+    """What a `GroupTest` says of no single row."""
+
+    found: bool
+    p: float
+    groups: int
+    rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """`unfitted` lists the values of k that were asked for and could not be fitted."""
+    """`bootstraps` and `nulls` are the numbers asked for, which are drawn only where they can count or are shown.
+
+    `unfitted` lists the values of k that could not be fitted, and `added` those tried beyond the default range.
+    """
 
     by_k: dict[int, AtK]
-    choice: Choice
-    ground: Ground
+    decision: Decision
+    index: str
+    contest: Contest | None
     bootstraps: int
     nulls: int
     rows_used: int
     rows_in_all: int
     unfitted: list[int]
+    added: tuple[int, ...] = ()
 
     @property
     def k(self) -> int:
-        return self.choice.k
+        return self.decision.k
 
     @property
     def verdict(self) -> Verdict:
-        return VERDICT_ON[self.ground]
+        return self.decision.verdict
+
+    @property
+    def replication(self) -> Replication | None:
+        return self.by_k[self.k].replication
+
+    @property
+    def reproducible(self) -> bool | None:
+        return None if self.replication is None else self.replication.reproducible
+
+    @property
+    def dividing_gap(self) -> Contrast | None:
+        """The gap that shows groups, where the contest does not."""
+        if self.verdict not in ("supported", "weak") or (self.contest and self.contest.found):
+            return None
+        gaps = [one.dividing_gap for one in self.by_k.values() if one.dividing_gap]
+        return min(gaps, key=lambda gap: (gap.p, gap.ratio))
 
     @property
     def p(self) -> float | None:
+        """That of the test on which the verdict rests."""
+        if gap := self.dividing_gap:
+            return gap.p
+        if self.contest:
+            return self.contest.p
         comparison = self.by_k[self.k].comparison
         return comparison.narrowest.p if comparison else None
 
@@ -120,33 +183,3 @@ def _is_real(gap: Contrast) -> bool:
 def _is_deep(gap: Contrast, most: float = DEEP_RATIO) -> bool:
     """With thousands of rows a slight misfit of the null is significant, so the gap must also be large."""
     return gap.ratio <= most * min(1, gap.null_ratio)
-
-
-def choose_k(by_k: dict[int, AtK], index: str, may_overrule: bool) -> Choice:
-    """The k that `index` prefers, unless the null comparison may overrule it and does."""
-    ks = sorted(by_k)
-    scores = {k: score for k in ks if (score := by_k[k].score(index)) is not None}
-    if len(ks) > 1 and not scores and index in ("bic", "icl"):
-        raise InputError(f"This method has no {index.upper()}. Choose k by davies_bouldin or silhouette.")
-    if not scores:
-        return Choice(ks[0], index, None)
-    preferred = max(scores, key=lambda k: scores[k])
-    # Merging real clusters leaves the gaps open and splitting one closes a gap, so the largest k is right.
-    clear = [k for k in ks if by_k[k].is_supported]
-    if not clear and not by_k[preferred].is_separate:
-        clear = [k for k in ks if by_k[k].is_well_separated]
-    return Choice(clear[-1] if may_overrule and clear else preferred, index, preferred)
-
-
-def judge(by_k: dict[int, AtK], k: int) -> Ground:
-    """What the verdict on the partition into k clusters rests on."""
-    chosen = by_k[k]
-    if not (chosen.tested or (k == 1 and any(other.tested for other in by_k.values()))):
-        return "untested"
-    if chosen.is_supported:
-        return "distinct" if chosen.is_stable else "sometimes_missed"
-    if chosen.is_separate:
-        return "unstable" if chosen.is_well_separated else "shallow"
-    if any(other.is_well_separated for other in by_k.values()):
-        return "at_another_k"
-    return "partial" if chosen.is_partly_separated else "no_gap"

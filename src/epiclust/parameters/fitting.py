@@ -4,10 +4,19 @@ from dataclasses import dataclass
 
 from epiclust.methods import Options, SomOptions
 
+ALPHA = 0.05
+# With fewer, p cannot reach `ALPHA`.
+FEWEST_NULLS = round(1 / ALPHA) - 1
+
 
 @dataclass(frozen=True)
 class SomParameters:
     options: SomOptions
+    seed: int
+
+
+@dataclass(frozen=True)
+class GroupsParameters:
     seed: int
 
 
@@ -30,6 +39,13 @@ class Resampling:
     nulls: int
     shard: int = 0
     shards: int = 1
+    bootstrap_every_k: bool = False
+
+
+@dataclass(frozen=True)
+class Weighing:
+    resampling: Resampling
+    choose_by: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,10 +53,10 @@ class EvaluateParameters:
     """`domains` gives the domain of each feature that has one."""
 
     analysis: str
-    resampling: Resampling
+    weighing: Weighing
+    may_look_further: bool
     sensitivity: bool
     domains: dict[str, str]
-    choose_by: str | None
     fence: float
 
 

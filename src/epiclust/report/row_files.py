@@ -45,6 +45,14 @@ class RowFiles:
             memberships |= {"consensus": compared.numbers, "consensus.confidence": compared.confidence.round(6)}
         if memberships:
             self._write_by_row("memberships.csv", memberships)
+        scores = {
+            f"{name}.component{number}": column.round(6)
+            for name, partition in self.partitions.items()
+            if partition.components
+            for number, column in enumerate(partition.components.scores.T, 1)
+        }
+        if scores:
+            self._write_by_row("continuum.csv", scores)
 
     def write_outliers(self, reasons: Mapping[str, list[str]]) -> pd.DataFrame:
         """The rows that were left out for a wild value come first, under each analysis of that feature."""

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from epiclust.limits import MAX_K
-from epiclust.methods import METHODS, Options
+from epiclust.methods import AUTO, METHODS, PLAIN_METHOD, Options
 from epiclust.settings.base import Columns, Settings, shorthand
 from epiclust.settings.variables import CodingEntry
 
@@ -23,7 +23,7 @@ CovarianceModel = Literal[
 if TYPE_CHECKING:
     MethodName = str
 else:
-    MethodName = Literal[tuple(METHODS)]
+    MethodName = Literal[(AUTO, *METHODS)]
 ClusterCounts = Annotated[
     list[Annotated[int, Field(ge=1, le=MAX_K, strict=True)]],
     Field(min_length=1),
@@ -53,9 +53,9 @@ class Evidence(Settings):
     """How much evidence to gather on whether the clusters are real."""
 
     bootstraps: NonNegativeInt = 100
-    """Resamples for the stability of each cluster."""
+    """Resamples for the stability of each cluster. With 0, replication is not measured either."""
     nulls: NonNegativeInt = 39
-    """Data sets without clusters to compare with. The smallest p-value is 1 / (nulls + 1)."""
+    """Data sets without clusters to compare the gaps with. With fewer than 19, groups are not tested for."""
     spatial_nulls: NonNegativeInt = 59
     """Random maps, of each of two kinds, for testing whether outlying places lie near a layer."""
     sensitivity: bool = True
@@ -68,11 +68,11 @@ class Analysis(Settings):
     """One clustering of a dataset."""
 
     method: MethodName = "kmeans"
-    """The clustering method."""
+    """The clustering method. `auto` chooses one that suits the columns and the evidence, and says why."""
     k: ClusterCounts = Field(default=[2, 3, 4, 5, 6])
-    """The number of clusters, or several to choose from."""
+    """The number of clusters, or several to choose from. The default grows if the evidence points to its edge."""
     choose_by: Literal["davies_bouldin", "silhouette", "bic", "icl", "stability"] | None = None
-    """How to choose k. By default Davies–Bouldin (BIC for mixtures), unless the null comparison shows a better k."""
+    """An index that alone chooses k. By default the evidence does: the groups, or else what reproduces."""
     via_som: bool = False
     """Cluster the units of a self-organising map, and carry the labels back to the rows."""
     features: Columns | None = None
@@ -102,7 +102,7 @@ class Analysis(Settings):
     models: Literal["all", "greve"] | list[CovarianceModel] | None = None
     """`gmm`: the covariance models to try: `all` 14 (the default), `greve`'s ten, or a list."""
     criterion: Literal["bic", "icl"] | None = None
-    """`gmm`: what picks the model and k; BIC by default."""
+    """`gmm`: what picks the model; BIC by default. If given, it picks k too."""
     prior: bool | None = None
     """`gmm`: use the conjugate prior, which keeps covariances from becoming singular."""
     fence: PositiveFloat = 1.5
@@ -114,7 +114,9 @@ class Analysis(Settings):
 
     @model_validator(mode="after")
     def _suits_its_method(self) -> Self:
-        method = METHODS[self.method]
+        method = METHODS[self.first_method]
+        if self.method == AUTO and (self.via_som or self.search is not None or self.choose_by in ("bic", "icl")):
+            raise ValueError("`via_som`, `search`, and `choose_by` bic or icl suit only some methods. Name a `method`.")
         for option in sorted({option for other in METHODS.values() for option in other.options}):
             if getattr(self, option) is not None and option not in method.options:
                 raise ValueError(f"`{option}` is not an option of {self.method}. Remove it.")
@@ -129,7 +131,12 @@ class Analysis(Settings):
         return self
 
     @property
+    def first_method(self) -> str:
+        """The method for which the features are first coded and checked."""
+        return PLAIN_METHOD if self.method == AUTO else self.method
+
+    @property
     def options(self) -> Options:
         """The keyword arguments of the method's `fit`."""
-        given = self.only(*METHODS[self.method].options)
+        given = self.only(*METHODS[self.first_method].options)
         return cast(Options, {name: value for name, value in given.items() if value is not None})

@@ -8,19 +8,21 @@ import numpy as np
 
 from epiclust.artifacts.cleaned import Cleaned
 from epiclust.artifacts.coded import Coded
-from epiclust.artifacts.fitted import Fits, Partition
+from epiclust.artifacts.fitted import Fits, GroupSearch, Partition, TrainedMap
 from epiclust.artifacts.saved_model import SavedModel
 from epiclust.cluster.fit import Fit
 from epiclust.cluster.procedure import Procedure
 from epiclust.errors import InputError
 from epiclust.evidence.agreement import adjusted_rand, match_clusters
 from epiclust.evidence.changes import AtBound, Change
+from epiclust.evidence.components import Components
+from epiclust.evidence.continuum import components_of
 from epiclust.evidence.outliers import Outliers, drivers, find_outliers, numbers_by_size, throughout
 from epiclust.evidence.refit import working_sample
-from epiclust.evidence.resampling import Resampled, resample
+from epiclust.evidence.resampling import Resampled
 from epiclust.evidence.sensitivity import sensitivity
 from epiclust.evidence.strays import fit_around_strays
-from epiclust.evidence.weighing import weigh
+from epiclust.evidence.weighing import look_further, weigh
 from epiclust.methods import METHODS
 from epiclust.names import find
 from epiclust.parameters.fitting import EvaluateParameters
@@ -37,13 +39,19 @@ def run(
     cleaned: Cleaned,
     coded: Coded,
     fits: Fits,
+    groups: GroupSearch | None = None,
+    som: TrainedMap | None = None,
     shards: Mapping[str, Resampled] | None = None,
 ) -> Partition:
-    own_shard = resample(fits.procedure, coded.sample, fits.by_k, parameters.resampling)
-    evidence = weigh(
-        fits.procedure, coded.sample, fits.by_k, [own_shard, *(shards or {}).values()], parameters.choose_by
-    )
-    k, fit = evidence.k, fits.by_k[evidence.k]
+    procedure, sample, asked = fits.procedure, coded.sample, parameters.weighing
+    test = groups.test if groups else None
+    evidence = weigh(procedure, sample, fits.by_k, asked, test=test, shards=list((shards or {}).values()))
+    further: dict[int, Fit] = {}
+    if parameters.may_look_further:
+        wider = look_further(procedure, sample, evidence, asked, test=test, codebook=som.codebook if som else None)
+        further, evidence = wider or (further, evidence)
+    by_k = further or fits.by_k
+    k, fit = evidence.k, by_k[evidence.k]
     chosen = _Chosen(replace(fits.procedure, ks=(k,)), fit, cleaned, coded, parameters.fence)
     numbers, untrained = numbers_by_size(fit.labels), chosen.untrained()
     by_number = np.argsort(numbers[:-1])
@@ -63,8 +71,11 @@ def run(
         untrained=numbers_by_size(untrained.labels)[untrained.labels] if untrained else None,
         untrained_ari=adjusted_rand(fit.labels, untrained.labels) if untrained else None,
         evidence=evidence,
+        choice=fits.choice,
+        further=further,
+        components=chosen.components() if evidence.verdict == "none" and len(coded.features) > 1 else None,
         jaccard=[evidence.by_k[k].stability.jaccard[label] for label in by_number],
-        scores={tried: one.scores for tried, one in fits.by_k.items()},
+        scores={tried: one.scores for tried, one in by_k.items()},
         sensitivity=chosen.sensitivity(parameters.domains) if parameters.sensitivity and k > 1 else [],
         bounds=[bound for name in cleaned.bounds if (bound := chosen.at_bound(name, outliers))],
         model=SavedModel(
@@ -97,6 +108,11 @@ class _Chosen:
         if procedure.som is None or not (METHODS[procedure.method].scales or len(x) <= _MOST_UNTRAINED):
             return None
         return fit_around_strays(replace(procedure, som=None), x, self.coded.weights).get(procedure.ks[0])
+
+    def components(self) -> Components:
+        coder = self.coded.coder
+        unordered = [feature.is_unordered for feature in coder.features]
+        return components_of(self.coded.sample, coder.needs, unordered, self.procedure.seed)
 
     def whatever_was_suppressed(self, outliers: Outliers) -> Outliers:
         """A row is an outlier only if it is one from one end of its suppressed values' intervals to the other."""

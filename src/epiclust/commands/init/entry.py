@@ -60,7 +60,7 @@ def entry_lines(files: Files) -> list[str]:
             "measurements with few gaps. Keep those that bear on your question.",
         ),
         *([setting("cross_tables", [one.name for one in crossed], "categories")] if crossed else []),
-        *block("analyses", [remarked("main: {method: kmeans}", "tries k from 2 to 6; for one k, add `k: 4`")]),
+        *block("analyses", [remarked("main: {method: auto}", "chooses the method and k; for one k, add `k: 4`")]),
         *_left_out_lines({name: reason for name, reason in left_out.items() if name not in used}),
     ]
 

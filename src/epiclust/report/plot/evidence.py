@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from epiclust.evidence.changes import Change
-from epiclust.evidence.verdict import STABLE
+from epiclust.evidence.verdict import REPRODUCIBLE
 from epiclust.report.naming import PALETTE
 from epiclust.report.plot.style import FAINT, INK, MUTED, new_figure, wrap
 
 _INDICES = {
-    "observed": "Gap between the closest clusters\n(grey: in data without clusters)",
-    "stability": "Bootstrap stability, Jaccard\n(mean, and least stable cluster)",
+    "observed": "Gap between the closest clusters\n(standard errors)",
+    "replication": "Agreement of independent halves\n(dotted: reproducible)",
     "davies_bouldin": "Davies–Bouldin\n(lower is better)",
     "silhouette": "Silhouette\n(higher is better)",
     "calinski_harabasz": "Calinski–Harabasz\n(higher is better)",
@@ -30,8 +30,8 @@ MOST_CHANGES = 36
 
 
 def indices_to_draw(by_k: pd.DataFrame) -> list[str]:
-    """The gap and stability have standards of their own. The others only compare one k with another."""
-    return [name for name in (_INDICES if len(by_k) > 1 else ("observed", "stability")) if by_k[name].notna().any()]
+    """The gap and replication have standards of their own. The others only compare one k with another."""
+    return [name for name in (_INDICES if len(by_k) > 1 else ("observed", "replication")) if by_k[name].notna().any()]
 
 
 def indices_by_k(by_k: pd.DataFrame, chosen: int) -> Figure:
@@ -45,9 +45,8 @@ def indices_by_k(by_k: pd.DataFrame, chosen: int) -> Figure:
             axes.axvspan(chosen - 0.25, chosen + 0.25, color="#f6e7bd", linewidth=0)
         if name == "observed":
             axes.vlines(ks, by_k["null_low"], by_k["null_high"], color="#b4bbc4", linewidth=7)
-        if name == "stability":
-            axes.plot(ks, by_k["least_stable"], "v--", color=MUTED, markersize=3.5, linewidth=0.8)
-            axes.axhline(STABLE, color=MUTED, linewidth=0.6, linestyle=":")
+        if name == "replication":
+            axes.axhline(REPRODUCIBLE, color=MUTED, linewidth=0.6, linestyle=":")
             axes.set_ylim(0, 1.05)
         axes.plot(ks, by_k[name], "o-", color=INK, markersize=3.5, linewidth=1)
         axes.set(xlim=(ks.min() - 0.6, ks.max() + 0.6), xlabel="k")

@@ -5,10 +5,10 @@ from dataclasses import asdict
 import pandas as pd
 
 from epiclust.artifacts.estimated import CONFIDENT, Findings, Fitting, Overview
-from epiclust.evidence.verdict import AtK, Evidence
+from epiclust.evidence.verdict import REPRODUCIBLE, SPLITS, AtK, Evidence
 from epiclust.methods import Citation
 from epiclust.report.plot import evidence as plots
-from epiclust.report.sections.verdict import why_this_k
+from epiclust.report.sections.verdict import why_this_k, why_this_method
 from epiclust.report.sheet import Sheet
 from epiclust.report.wording import count_text, in_words, only_first, p_value, sentences
 
@@ -16,22 +16,31 @@ DAVIES_BOULDIN = Citation(
     "Davies and Bouldin 1979", "A cluster separation measure. IEEE Trans Pattern Anal Mach Intell 1:224–227."
 )
 HENNIG = Citation("Hennig 2007", "Cluster-wise assessment of cluster stability. Comput Stat Data Anal 52:258–271.")
+BAUER_CURRAN = Citation(
+    "Bauer and Curran 2003",
+    "Distributional assumptions of growth mixture models: implications for overextraction of latent trajectory "
+    "classes. Psychol Methods 8:338–363.",
+)
 _HEADINGS = {
     "k": "k",
     "davies_bouldin": "Davies–Bouldin",
     "silhouette": "Silhouette",
     "calinski_harabasz": "Calinski–Harabasz",
     "bic": "BIC",
+    "replication": "Replication",
     "stability": "Stability",
     "least_stable": "Least stable",
     "observed": "Gap",
     "null_mean": "Gap without clusters",
     "p": "p",
 }
-_OF_THE_GAP = ("observed", "null_mean", "null_low", "null_high", "p")
+_OF_THE_GAP = ("null_mean", "null_low", "null_high", "p")
 
 
 def add(sheet: Sheet, findings: Findings, overview: Overview) -> None:
+    if reason := why_this_method(findings.fitting.choice):
+        sheet.text("evidence", reason)
+        sheet.finding(reason)
     _by_k(sheet, findings.fitting.evidence)
     _sensitivity(sheet, findings.fitting, overview)
     _suppression(sheet, findings, overview.flow[-1].remaining)
@@ -49,7 +58,9 @@ def _row(k: int, found: AtK) -> dict[str, float | None]:
         "bic": found.bic,
         "stability": found.stability.mean,
         "least_stable": found.stability.least,
+        "observed": found.gap,
         **{name: getattr(gap, name, None) for name in _OF_THE_GAP},
+        "replication": found.replication.score if found.replication else None,
     }
 
 
@@ -58,14 +69,20 @@ def _by_k(sheet: Sheet, evidence: Evidence) -> None:
     shown = table[list(_HEADINGS)].dropna(axis=1, how="all").rename(columns=_HEADINGS)
     if "p" in shown:
         shown["p"] = table["p"].map(p_value)
+    if "Replication" in shown:
+        shown["Replication"] = table["replication"].map("{:.2f}".format, na_action="ignore")
     sheet.text("evidence", why_this_k(evidence))
     sheet.finding(why_this_k(evidence))
     several = len(table) > 1
     if plots.indices_to_draw(table):
         caption = sentences(
-            "The gap says how far, in standard errors, the rows thin out between the closest two clusters. "
+            "The gap says how far the rows thin out between the closest two clusters."
+            if table["observed"].notna().any()
+            else None,
             f"Grey bars show its range in {evidence.nulls} data sets with the same spread, skew and "
-            "correlation but no clusters.",
+            "correlation but no clusters."
+            if table["null_mean"].notna().any()
+            else None,
             "The other indices always favour some k, even in noise. The shaded k is the chosen one."
             if several
             else None,
@@ -77,7 +94,12 @@ def _by_k(sheet: Sheet, evidence: Evidence) -> None:
         "evidence",
         table,
         title="The evidence, in figures",
-        caption="The highlighted row is the chosen k." if several else "",
+        caption=sentences(
+            "The highlighted row is the chosen k." if several else None,
+            "Stability is measured there, and wherever it could change the choice."
+            if several and evidence.bootstraps
+            else None,
+        ),
         shown=shown,
         marked=(table["k"] == evidence.k).tolist() if several else (),
     )
@@ -156,11 +178,25 @@ def _methods(sheet: Sheet, evidence: Evidence, is_weighted: bool) -> None:
     reason, own = why_this_k(evidence), sheet.prefix
     cited = reason.replace("Davies–Bouldin index", f"Davies–Bouldin index ({DAVIES_BOULDIN.key})")
     sheet.method(cited, *([] if cited == reason else [DAVIES_BOULDIN]), paragraph=own)
+    if evidence.contest:
+        sheet.method(
+            f"Mixtures also fit skewed or curved data without groups ({BAUER_CURRAN.key}), so we tested for groups by "
+            "comparing the penalised likelihood of mixtures with that of skewed, bounded and curved continua.",
+            BAUER_CURRAN,
+            paragraph=own,
+        )
+    if evidence.replication:
+        sheet.method(
+            f"Replication is the mean adjusted Rand index between fits to independent halves, over {SPLITS} splits"
+            f"{' that keep any primary units whole' if is_weighted else ''}; {REPRODUCIBLE} or more counted as "
+            "reproducible.",
+            paragraph=own,
+        )
     if evidence.bootstraps:
         design = ", drawn by the survey design" if is_weighted else ""
         text = f"Stability is the mean Jaccard similarity over {evidence.bootstraps} bootstrap samples{design}"
         sheet.method(f"{text} ({HENNIG.key}).", HENNIG, paragraph=own)
-    if evidence.nulls:
+    if any(found.comparison for found in evidence.by_k.values()):
         sheet.method(
             f"The gap between clusters was compared with that found by the same procedure in {evidence.nulls} "
             "simulated data sets with the same spread, skew, discreteness and correlation but no clusters.",

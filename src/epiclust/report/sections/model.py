@@ -10,6 +10,7 @@ from epiclust.methods import METHODS, Citation
 from epiclust.report.naming import Legend
 from epiclust.report.plot import clusters as cluster_plots
 from epiclust.report.plot import som as som_plots
+from epiclust.report.sections.verdict import why_this_method
 from epiclust.report.sheet import Sheet
 from epiclust.report.wording import HIDDEN, in_words, number, only_first, sentences
 
@@ -78,7 +79,9 @@ def add_methods(sheet: Sheet, analysis: str, findings: Findings) -> None:
         f"We clustered with {_cited(method.phrase, method.citation)}{', with ' + in_words(options) if options else ''}."
     )
     model = method.model_sentence and method.model_sentence.format(fitting.scores[fitting.evidence.k]["model"])
-    sheet.method(sentences(text, model), *filter(None, [method.citation]), paragraph=own)
+    sheet.method(
+        sentences(text, why_this_method(fitting.choice), model), *filter(None, [method.citation]), paragraph=own
+    )
 
 
 def _cited(phrase: str, citation: Citation | None) -> str:
