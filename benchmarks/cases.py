@@ -177,15 +177,14 @@ def our_greve(table):
 
 def our_bootstraps(x):
     from epiclust.cluster.procedure import Procedure
-    from epiclust.evidence.resampling import resample
+    from epiclust.evidence.resampling import bootstrap
     from epiclust.evidence.sample import Sample
-    from epiclust.evidence.weighing import weigh
-    from epiclust.parameters.fitting import Resampling
+    from epiclust.evidence.stability import summarise
 
     procedure, sample = Procedure("kmeans", (4,), {"search": False, "starts": 10}), Sample(x, np.ones(len(x)))
     fits = procedure.fit(x, sample.weights)
-    resampled = resample(procedure, sample, fits, Resampling(bootstraps=100, nulls=0))
-    return lambda: next(iter(weigh(procedure, sample, fits, [resampled]).by_k.values())).stability.mean
+    resampled = bootstrap(procedure, sample, fits, range(100))
+    return lambda: summarise([matches[4] for matches in resampled.values()], 4).mean
 
 
 def our_classes(x):

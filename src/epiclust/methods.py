@@ -21,6 +21,17 @@ if TYPE_CHECKING:
 
 Criterion = Literal["bic", "icl"]
 Linkage = Literal["ward", "flexible"]
+ColumnKind = Literal["measurements", "amounts", "categories", "mixed"]
+
+# `auto` chooses between the plain method and the model that suits the columns.
+AUTO = "auto"
+PLAIN_METHOD = "kmeans"
+MODELS: dict[ColumnKind, str] = {
+    "measurements": "gmm",
+    "amounts": "two_part",
+    "categories": "latent_class",
+    "mixed": "mixed",
+}
 
 
 class GaussianOptions(TypedDict, total=False):

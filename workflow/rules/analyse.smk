@@ -7,6 +7,7 @@ rule estimate:
     input:
         description=made_by("describe"),
         coded=made_by("transform"),
+        picked=made_by("choose"),
         som=made_by("som"),
         class_table=made_by("classes"),
         partitions=made_by("evaluate"),
@@ -61,6 +62,7 @@ rule nearness:
     input:
         coded=made_by("transform"),
         fits=made_by("cluster"),
+        picked=made_by("choose"),
         partition=made_by("evaluate"),
         located=made_by("locate"),
         patterns=made_by("patterns"),
@@ -180,6 +182,7 @@ rule compare:
     """Compare a dataset's analyses."""
     input:
         fits=made_by("cluster"),
+        picked=made_by("choose"),
         partitions=made_by("evaluate"),
     output:
         directory("intermediate/{dataset}/compare/{job}"),

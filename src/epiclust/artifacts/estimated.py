@@ -11,6 +11,7 @@ from epiclust.cluster.fit import Scores
 from epiclust.estimate.classes import Classes, Responses
 from epiclust.estimate.clusters import ByCluster, Members
 from epiclust.estimate.groups import Groups
+from epiclust.estimate.loadings import Loadings
 from epiclust.estimate.models import CodedFeature, Plane, SomSummary, TreeTop, UnitMap
 from epiclust.estimate.overview import Correlations, Histogram
 from epiclust.estimate.replication import Replication
@@ -18,7 +19,8 @@ from epiclust.estimate.study import Attrition, Study
 from epiclust.estimate.surroundings import Buffer
 from epiclust.estimate.survival_tables import SurvivalCurves
 from epiclust.evidence.changes import AtBound, Change
-from epiclust.evidence.verdict import Evidence
+from epiclust.evidence.components import Components
+from epiclust.evidence.verdict import Evidence, MethodChoice
 from epiclust.methods import METHODS, Options
 from epiclust.parameters.preparing import Coding
 from epiclust.prepare.ledger import Step
@@ -81,6 +83,7 @@ class Fitting:
     som: SomSummary | None
     untrained_ari: float | None
     evidence: Evidence
+    choice: MethodChoice | None
     jaccard: list[float | None]
     scores: dict[int, Scores]
     sensitivity: list[Change]
@@ -114,6 +117,7 @@ class Findings:
     unit_map: UnitMap | None
     tree: TreeTop | None
     plane: Plane | None
+    loadings: Loadings | None
     layer_distances: pd.DataFrame | None
     buffer: Buffer | None
 
@@ -144,6 +148,7 @@ class RowsBehind:
     leaves: Ints | None
     metres: dict[str, Floats]
     sides: Ints | None
+    components: Components | None
 
     @property
     def painted(self) -> Painted:

@@ -129,7 +129,7 @@ def _require_own_weight(columns: Columns, dataset: Dataset, measured: Iterable[s
 
 def _require_rows(rehearsal: Rehearsal, name: str, analysis: Analysis) -> None:
     x, k = rehearsal.matrix(name), max(analysis.k)
-    linkage = None if analysis.via_som else METHODS[analysis.method].linkage
+    linkage = None if analysis.via_som else METHODS[analysis.first_method].linkage
     # Counting the distinct rows sorts them all, which a few rows can often show to be needless.
     distinct = len(np.unique(x[:: len(x) // _ROWS_TO_TRY + 1], axis=0))
     if distinct < k or (linkage and len(x) > MOST_WARD_ROWS):

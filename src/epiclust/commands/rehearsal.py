@@ -86,6 +86,6 @@ class Rehearsal:
 def rehearse_new_rows(plan: Plan, name: str, root: Path) -> None:
     """Assigns them if the model is a saved one. If it has yet to be fitted, only reads their files."""
     job = plan.assigned[name]
-    is_fitted_first = any(before.stage == "cluster" for before in job.lineage.values())
+    is_fitted_first = any(before.stage == "evaluate" for before in job.lineage.values())
     for step in [source for source in job.inputs.values() if source.stage == "ingest"] if is_fitted_first else [job]:
         build(step, root)

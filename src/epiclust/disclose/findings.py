@@ -11,6 +11,7 @@ from epiclust.disclose import tables
 from epiclust.disclose.audit import FEWEST
 from epiclust.disclose.cells import Cells, Grouping
 from epiclust.disclose.classes import release_classes
+from epiclust.disclose.loadings import release_loadings
 from epiclust.disclose.pooling import RARE
 from epiclust.disclose.rounding import blurred_quantile, floored, rounded, significant, unit_for
 from epiclust.disclose.survival import FollowedGroups
@@ -100,6 +101,7 @@ class Analysis:
             unit_map=exact.unit_map and self._unit_map(exact.unit_map),
             tree=self._tree(),
             plane=None,
+            loadings=release_loadings(exact.loadings, self.estimates.rows.components, self.shown),
             layer_distances=self._layer_distances(exact.layer_distances) if has_outliers else None,
             buffer=self._buffer(exact.buffer) if has_outliers else None,
         )

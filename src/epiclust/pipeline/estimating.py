@@ -91,7 +91,7 @@ class Estimating:
         )
         inputs = {
             "description": self.describe,
-            "coded": fitting.transform,
+            "coded": fitting.coded,
             "partition": fitting.evaluate,
             "primary": None if fitting is primary else primary.evaluate,
             "som": fitting.som,

@@ -19,7 +19,7 @@ from epiclust.pipeline.runner import run_stage
 
 USER_ERROR = 2
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
-_FITTING_STAGES = ("cluster", "resample", "classes", "evaluate", "nearness", "estimate", "draw", "map")
+_FITTING_STAGES = ("cluster", "choose", "resample", "classes", "evaluate", "nearness", "estimate", "draw", "map")
 
 
 def set_up_process() -> None:

@@ -74,7 +74,7 @@ class Preparing:
         transforms: dict[str, set[str]] = {}
         for analysis in self.dataset.analyses.values():
             coding = analysis.coding or self.dataset.coding
-            if coding.scale == "risk" or METHODS[analysis.method].needs == "categories":
+            if coding.scale == "risk" or METHODS[analysis.first_method].needs == "categories":
                 continue
             for name in self.features_of(analysis) or [""]:
                 key = find(name, self.dataset.variables)
@@ -178,7 +178,7 @@ class Preparing:
                 ordered=entry.ordered,
                 named=bool(entry.categories),
                 transform=entry.transform,
-                modelled_as=entry.modelled_as if METHODS[analysis.method].needs == "mixed" else None,
+                modelled_as=entry.modelled_as if METHODS[analysis.first_method].needs == "mixed" else None,
                 risk=entry.risk if coding.scale == "risk" else "high",
                 domain=entry.domain if coding.equal_domains else None,
             )
@@ -188,7 +188,7 @@ class Preparing:
         parameters = TransformParameters(
             features=features,
             coding=Coding(**coding.model_dump()),
-            needs=METHODS[analysis.method].needs,
+            needs=METHODS[analysis.first_method].needs,
             variables={key: entry for key, entry in own.items() if entry != FeatureCoding()},
         )
         return Job(self.name, "transform", coding.scale, parameters, {"cleaned": self.clean})

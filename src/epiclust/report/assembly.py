@@ -28,6 +28,7 @@ _OF_AN_ANALYSIS = {
     "clusters": "Profiles",
     "evidence": "Evidence",
     "classes": "The latent classes",
+    "continuum": "The continuum",
     "outcomes": "Outcomes",
     "outliers": "Outliers",
     "maps": "Maps",
@@ -58,6 +59,7 @@ class Chapter:
     verdict: str
     headline: str
     explanation: str
+    advice: str
     clusters: list[Cluster]
     sections: list[Section]
 
@@ -127,7 +129,8 @@ class Report:
             method=findings.fitting.title,
             k=evidence.k,
             verdict=evidence.verdict,
-            headline=verdict.HEADLINES[evidence.verdict],
+            headline=verdict.headline(evidence),
+            advice=verdict.advice(evidence),
             explanation=verdict.explanation(evidence),
             clusters=list(map(Cluster, legend.keys, legend.names, legend.colours, shares)),
             sections=_sections(self.of_analyses[name], _OF_AN_ANALYSIS),
@@ -172,7 +175,11 @@ class Report:
             "headline": chapter.headline,
             "explanation": chapter.explanation,
             "reason": verdict.why_this_k(evidence),
+            "advice": chapter.advice,
+            "method_reason": verdict.why_this_method(findings.fitting.choice),
             "p": evidence.p,
+            "replication": evidence.replication.score if evidence.replication else None,
+            "reproducible": evidence.reproducible,
             "outliers": findings.clusters.outliers,
             "som": vars(som) if som else None,
             "sizes": {row.cluster: None if pd.isna(row.rows) else int(row.rows) for row in sizes.itertuples()},

@@ -13,12 +13,6 @@ if TYPE_CHECKING:
     from epiclust.report.assembly import Chapter, Section
 
 _DIAGNOSTIC = {"evidence", "outliers", "model", "comparison"}
-_ADVICE = {
-    "supported": "You can report the clusters as groups. Confirm them in other data before you act on them.",
-    "weak": "Report the clusters as provisional, and see whether other methods and other data give them too.",
-    "none": "Read the clusters as segments of a continuum, not as natural kinds.",
-    "untested": "Until they are tested, read the clusters only as a way to divide the rows.",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,10 +42,6 @@ def is_diagnostic(section: "Section") -> bool:
 
 def in_reading_order(sections: Sequence["Section"]) -> list["Section"]:
     return sorted(sections, key=is_diagnostic)
-
-
-def advice(chapter: "Chapter") -> str:
-    return _ADVICE[chapter.verdict] if chapter.k > 1 else "Analyse the rows as one population."
 
 
 def leading_picture(chapters: Sequence["Chapter"], noun: str) -> Picture | None:

@@ -202,7 +202,7 @@ class Dataset(Rows):
             raise ValueError(
                 f"distance_to() names '{layer}', which is not under `layers`. {nearest(layer, self.layers)}"
             )
-        needing = [name for name, entry in self.analyses.items() if not METHODS[entry.method].takes_gaps]
+        needing = [name for name, entry in self.analyses.items() if not METHODS[entry.first_method].takes_gaps]
         if self.missing_data.method == "model" and needing:
             raise ValueError(
                 f"`missing_data: model` is for `mixed` and `latent_class`, and the analysis '{needing[0]}' is neither. "

@@ -15,7 +15,8 @@ def run(parameters: CompareParameters, *, fits: Mapping[str, Fits], partitions: 
     numbers = {name: partitions[name].numbers for name in parameters.analyses}
     pairs, by_k = [], []
     for first, second in combinations(numbers, 2):
-        heading, ours, theirs = f"{first} – {second}", fits[first].by_k, fits[second].by_k
+        heading = f"{first} – {second}"
+        ours, theirs = (partitions[name].further or fits[name].by_k for name in (first, second))
         counts = f"{numbers[first].max()} and {numbers[second].max()}"
         pairs.append((heading, counts, adjusted_rand(numbers[first], numbers[second])))
         by_k += [

@@ -13,6 +13,7 @@ from epiclust.report.naming import legend_of
 from epiclust.report.sections import (
     added_value,
     classes,
+    continuum,
     evidence,
     model,
     outcomes,
@@ -21,6 +22,7 @@ from epiclust.report.sections import (
     replication,
     survival,
     three_step,
+    verdict,
 )
 from epiclust.report.sheet import Sheet
 
@@ -46,10 +48,12 @@ def run(
     evidence.add(sheet, findings, overview)
     if findings.classes:
         classes.add(sheet, findings.classes, findings.fitting.evidence.k, legend, overview.is_weighted)
-    outcomes.add(sheet, findings.clusters, overview, legend)
-    survival.add(sheet, findings, overview, legend)
-    three_step.add(sheet, findings)
-    added_value.add(sheet, findings.added_value)
+    continuum.add(sheet, findings.loadings)
+    with verdict.outcomes_of(sheet, findings.fitting.evidence):
+        outcomes.add(sheet, findings.clusters, overview, legend)
+        survival.add(sheet, findings, overview, legend)
+        three_step.add(sheet, findings)
+        added_value.add(sheet, findings.added_value)
     outliers.add(sheet, findings, legend, parameters.fence)
     model.add(sheet, findings, legend)
     return sheet.exhibits

@@ -20,6 +20,7 @@ from epiclust.estimate.classes import Responses, classes_of, items_of
 from epiclust.estimate.clusters import Members, tabulate
 from epiclust.estimate.corrected import corrected_outcomes
 from epiclust.estimate.groups import groups_of
+from epiclust.estimate.loadings import loadings_of
 from epiclust.estimate.profiles import as_clustered, profile, with_differences_of
 from epiclust.estimate.replication import UNASSIGNED, replicate
 from epiclust.estimate.study import Study
@@ -95,6 +96,7 @@ def run(
         unit_map=_unit_map(som, index, coded.blocks, described.labels(features)) if som else None,
         tree=None if partition.tree is None else models.tree_top(partition.tree, index[leaves]),
         plane=models.plane(points, described, features, index, flagged) if len(coded.blocks) > 1 else None,
+        loadings=loadings_of(partition.components, features, described) if partition.components else None,
         layer_distances=around.distances,
         buffer=around.buffer,
     )
@@ -110,6 +112,7 @@ def run(
         leaves=None if partition.tree is None else leaves,
         metres=around.metres,
         sides=around.sides,
+        components=partition.components,
     )
     replication = None
     if parameters.replicates and assigned and cleaned and original:
@@ -161,6 +164,7 @@ def _fitting(partition: Partition, coded: Coded, som: TrainedMap | None, describ
         som=som.summary if som else None,
         untrained_ari=partition.untrained_ari,
         evidence=partition.evidence,
+        choice=partition.choice,
         jaccard=partition.jaccard,
         scores=partition.scores,
         sensitivity=partition.sensitivity,

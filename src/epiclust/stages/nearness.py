@@ -36,7 +36,8 @@ def run(
     fixed = np.array([find(name, parameters.fixed) is not None for name in coded.features])[coded.blocks]
     if patterns.by_reach is None or fixed.all():
         return Nearness([], is_testable=False)
-    procedure = replace(fits.procedure, ks=(k,), options=fits.procedure.options | fits.by_k[k].resample_options)
+    chosen = (partition.further or fits.by_k)[k]
+    procedure = replace(fits.procedure, ks=(k,), options=fits.procedure.options | chosen.resample_options)
 
     def outliers_of(values: Floats) -> np.ndarray:
         x = coded.x.copy()
