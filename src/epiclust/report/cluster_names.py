@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from epiclust.arrays import Floats
+from epiclust.report.wording import in_words
 
 NOTABLE_SD = 0.3
 # A cluster is called the highest only if the next is this far behind.
@@ -42,7 +43,7 @@ class _Claim:
 
 
 def names_of(profile: pd.DataFrame, features: list[str], sizes: pd.DataFrame) -> list[str]:
-    """As in "highest in fruit, vegetables; below average in sweets". No two are the same."""
+    """As in "highest in fruit and vegetables; below average in sweets". No two are the same."""
     if len(sizes) == 1:
         return ["all rows together"]
     lines = _lines(profile[profile["variable"].isin(features)], sizes["rows"].to_numpy(float, na_value=np.nan))
@@ -164,7 +165,7 @@ def _phrased(claims: list[_Claim]) -> str:
 
 
 def _listed(subjects: list[str]) -> str:
-    """Opening words that all share before a number are said once: "lead in 1997, 2000"."""
+    """Opening words that all share before a number are said once: "lead in 1997 and 2000"."""
     opening = re.split(r"\b(?=\d)", subjects[0])[0]
     endings = [subject.removeprefix(opening) for subject in subjects]
     if (
@@ -172,5 +173,5 @@ def _listed(subjects: list[str]) -> str:
         and all(subject.startswith(opening) for subject in subjects)
         and all(end[:1].isdigit() for end in endings)
     ):
-        return opening + ", ".join(sorted(endings))
-    return ", ".join(subjects)
+        return opening + in_words(sorted(endings))
+    return in_words(subjects)
