@@ -54,7 +54,7 @@ def test_every_word_of_a_name_holds_for_the_rows_of_its_cluster(seed):
         for phrase in name.split("; "):
             ordinal, words, subjects = CLAIM.fullmatch(phrase).groups("")
             sign = 1 if words.startswith(("highest", "most", "above", "more")) else -1
-            for subject in subjects.split(", "):
+            for subject in re.split(", | and ", subjects):
                 signed = sign * scores[subject]
                 if words.split()[0].endswith("st"):
                     assert (signed > signed[group]).sum() == ORDINALS.index(ordinal)
@@ -79,7 +79,7 @@ def test_clusters_along_one_feature_are_told_apart_by_rank():
         ({"Black (%)": [10, 60]}, "lowest in % Black"),
         ({"Vitamin C (mg)": [10, 60]}, "lowest in vitamin C"),
         ({"Without exercise": [0.1, 0.9]}, "more often with exercise"),
-        ({"Lead in 1997": [0, 9], "Lead in 2000": [0, 9]}, "lowest in lead in 1997, 2000"),
+        ({"Lead in 1997": [0, 9], "Lead in 2000": [0, 9]}, "lowest in lead in 1997 and 2000"),
         ({"Pulse (rest)": [0, 9], "Pulse (work)": [3, 0]}, "lowest in pulse (rest); highest in pulse (work)"),
     ],
 )
