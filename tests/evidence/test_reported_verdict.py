@@ -33,7 +33,7 @@ def test_noise_is_not_to_be_interpreted_and_its_outcomes_do_not_lead(tmp_path):
     assert 0 <= about["replication"] < 0.4
     assert about["advice"].startswith("Do not interpret")
     for report in (results / "report.html", results / "confidential/report.html"):
-        assert "differs most" not in key_findings(report)
+        assert "between the clusters (crude" not in key_findings(report)
         assert "outcomes are not among the key findings" in key_findings(report)
 
 

@@ -35,6 +35,7 @@ _HEADINGS = {
     "p": "p",
 }
 _OF_THE_GAP = ("null_mean", "null_low", "null_high", "p")
+_FOR_ALL_ANALYSES = "evidence"
 
 
 def add(sheet: Sheet, findings: Findings, overview: Overview) -> None:
@@ -177,28 +178,36 @@ def _mixture(sheet: Sheet, findings: Findings, rows: int) -> None:
 def _methods(sheet: Sheet, evidence: Evidence, is_weighted: bool) -> None:
     reason, own = why_this_k(evidence), sheet.prefix
     cited = reason.replace("Davies–Bouldin index", f"Davies–Bouldin index ({DAVIES_BOULDIN.key})")
+    ks = sorted(evidence.by_k)
+    if len(ks) > 1:
+        tried = f"from {ks[0]} to {ks[-1]}" if len(ks) == ks[-1] - ks[0] + 1 else f"at {in_words(ks)}"
+        sheet.method(f"The number of clusters, k, was tried {tried}.", paragraph=own)
+    if evidence.rows_used < evidence.rows_in_all and (evidence.bootstraps or evidence.nulls):
+        sample = f"Resampling used a random sample of {evidence.rows_used:,} of the {evidence.rows_in_all:,} rows."
+        sheet.method(sample, paragraph=own)
     sheet.method(cited, *([] if cited == reason else [DAVIES_BOULDIN]), paragraph=own)
     if evidence.contest:
         sheet.method(
             f"Mixtures also fit skewed or curved data without groups ({BAUER_CURRAN.key}), so we tested for groups by "
-            "comparing the penalised likelihood of mixtures with that of skewed, bounded and curved continua.",
+            "comparing the penalised likelihood of mixtures with that of skewed, bounded and curved continua. "
+            "Groups were found if a mixture was at least 20 times as likely, or if a deep gap divided the rows.",
             BAUER_CURRAN,
-            paragraph=own,
+            paragraph=_FOR_ALL_ANALYSES,
         )
     if evidence.replication:
         sheet.method(
             f"Replication is the mean adjusted Rand index between fits to independent halves, over {SPLITS} splits"
             f"{' that keep any primary units whole' if is_weighted else ''}; {REPRODUCIBLE} or more counted as "
             "reproducible.",
-            paragraph=own,
+            paragraph=_FOR_ALL_ANALYSES,
         )
     if evidence.bootstraps:
         design = ", drawn by the survey design" if is_weighted else ""
         text = f"Stability is the mean Jaccard similarity over {evidence.bootstraps} bootstrap samples{design}"
-        sheet.method(f"{text} ({HENNIG.key}).", HENNIG, paragraph=own)
+        sheet.method(f"{text} ({HENNIG.key}).", HENNIG, paragraph=_FOR_ALL_ANALYSES)
     if any(found.comparison for found in evidence.by_k.values()):
         sheet.method(
             f"The gap between clusters was compared with that found by the same procedure in {evidence.nulls} "
             "simulated data sets with the same spread, skew, discreteness and correlation but no clusters.",
-            paragraph=own,
+            paragraph=_FOR_ALL_ANALYSES,
         )

@@ -12,7 +12,7 @@ from epiclust.report.plot import clusters as cluster_plots
 from epiclust.report.plot import som as som_plots
 from epiclust.report.sections.verdict import why_this_method
 from epiclust.report.sheet import Sheet
-from epiclust.report.wording import HIDDEN, in_words, number, only_first, sentences
+from epiclust.report.wording import HIDDEN, counted, in_words, number, only_first, sentences, signed
 
 _RULES = {
     "mil": (
@@ -30,6 +30,11 @@ _RULES = {
     ),
     "batch": ("the batch rule", None),
 }
+GREVE = Citation(
+    "Greve et al. 2015",
+    "A comparison of heuristic and model-based clustering methods for dietary pattern analysis. "
+    "Public Health Nutr, published online 20 January 2015.",
+)
 _KINDS = {"as_is": "as it is", "one_hot": "one-hot", "flag": "risk flag", "number": "number"}
 _FAMILIES = {"measurement": "normal", "categories": "categorical", "count": "Poisson"}
 _SCALES = {"zscore": "scaled to unit variance", "range": "scaled to the range 0 to 1", "none": "left unscaled"}
@@ -72,16 +77,42 @@ def add_methods(sheet: Sheet, analysis: str, findings: Findings) -> None:
             *filter(None, [citation]),
             paragraph=own,
         )
-    options = [f"{name} = {value}" for name, value in fitting.options.items()]
+    options = [_option_text(name, value) for name, value in fitting.options.items()]
     options += [text for name, text in method.stated_defaults.items() if name not in fitting.options]
     options += ["only neighbouring places merged"] if fitting.is_contiguous else []
     text = (
         f"We clustered with {_cited(method.phrase, method.citation)}{', with ' + in_words(options) if options else ''}."
     )
     model = method.model_sentence and method.model_sentence.format(fitting.scores[fitting.evidence.k]["model"])
-    sheet.method(
-        sentences(text, why_this_method(fitting.choice), model), *filter(None, [method.citation]), paragraph=own
-    )
+    citations = filter(None, [method.citation, GREVE if fitting.options.get("models") == "greve" else None])
+    sheet.method(sentences(text, why_this_method(fitting.choice), model), *citations, paragraph=own)
+
+
+def _option_text(name: str, value: object) -> str:
+    match name, value:
+        case "starts", int(count):
+            return counted(count, "start")
+        case "search", _:
+            return "a search that moves centres to poorly served regions" if value else "plain restarts"
+        case "decay", _:
+            return f"the learning rate lowered after each {value}"
+        case "beta", _:
+            return signed(f"β = {value}")
+        case "threshold", _:
+            return f"the tree cut at a height of {value}"
+        case "min_size", _:
+            return f"clusters of under {value} rows set aside"
+        case "models", "all":
+            return "all 14 covariance models"
+        case "models", "greve":
+            return f"the ten covariance models of {GREVE.key}"
+        case "models", list(models):
+            return f"the covariance model{'s' if len(models) > 1 else ''} {in_words(models)}"
+        case "criterion", str(criterion):
+            return f"the model chosen by {criterion.upper()}"
+        case "prior", _:
+            return "a conjugate prior" if value else "no prior"
+    return f"{name} = {value}"
 
 
 def _cited(phrase: str, citation: Citation | None) -> str:

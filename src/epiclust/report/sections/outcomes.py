@@ -23,6 +23,7 @@ from epiclust.report.wording import (
 _COLUMNS = ["outcome", "cluster", "measure", "model", "estimate", "low", "high", "p"]
 _REGRESSIONS = {"difference": "linear", "ratio": "quasi-Poisson", "odds_ratio": "logistic"}
 _MOST_IN_FOREST = 40
+_LEVEL = 0.05
 
 
 def add(sheet: Sheet, clusters: ByCluster, overview: Overview, legend: Legend) -> None:
@@ -33,6 +34,7 @@ def add(sheet: Sheet, clusters: ByCluster, overview: Overview, legend: Legend) -
     if clusters.contrasts is not None and len(clusters.contrasts):
         _contrasts(sheet, clusters.contrasts, overview, reference)
         _ratios(sheet, clusters.contrasts, legend, reference)
+        add_findings(sheet, clusters.contrasts, overview.labels)
     if clusters.rates is not None:
         _rates(sheet, clusters.rates, legend, reference)
 
@@ -76,9 +78,12 @@ def _contrasts(sheet: Sheet, table: pd.DataFrame, overview: Overview, reference:
     saved = table[[*_COLUMNS, "measure_name", "rows", "events", "adjusted_for", "suppressed", "global_p"]]
     sheet.table("outcomes", "outcomes", saved, title="Outcomes by cluster", caption=caption, shown=pd.DataFrame(lines))
     kinds = in_words(table["measure"].map(_REGRESSIONS).mask(is_multinomial, "multinomial logistic").unique().tolist())
+    names = in_words([overview.labels[name] for name in table["variable"].unique()])
+    adjusted = f", crude and adjusted for {in_words(overview.covariates)}" if overview.covariates else ""
+    sheet.method(f"Outcomes ({names}) were compared between the clusters{adjusted}.")
     sheet.method(
-        f"Outcomes were compared with a reference cluster by {kinds} regression with a sandwich variance, "
-        "and across all clusters by an adjusted Wald test."
+        f"Each cluster was compared with a reference cluster by {kinds} regression with a sandwich variance, "
+        "and all clusters together by an adjusted Wald test."
     )
 
 
@@ -101,20 +106,36 @@ def _ratios(sheet: Sheet, table: pd.DataFrame, legend: Legend, reference: str) -
         "An interval that crosses 1 is compatible with no difference.", only_first(len(drawn), len(ratios), "ratios")
     )
     sheet.figure("outcomes", "outcomes", figure, title="Outcomes against the reference cluster", caption=caption)
-    add_clearest(sheet, table)
 
 
-def add_clearest(sheet: Sheet, table: pd.DataFrame) -> None:
-    """For each outcome, a finding of the largest ratio whose interval leaves out 1."""
-    ratios = _fullest_ratios(table)
+def add_findings(sheet: Sheet, table: pd.DataFrame, labels: dict[str, str]) -> None:
+    """For each outcome, the test across all clusters, and only if that is clear the cluster that differs most."""
+    for variable, all_rows in table.groupby("variable", sort=False):
+        last = all_rows.iloc[-1]
+        rows = all_rows[(all_rows["measure"] == last["measure"]) & (all_rows["model"] == last["model"])]
+        subject = last["outcome"] if rows["outcome"].nunique() == 1 else labels[str(variable)]
+        if pd.isna(last["global_p"]):
+            why = "is hidden, with a cluster's figures" if rows["suppressed"].any() else "could not be made"
+            sheet.finding(f"{subject}: the test across the clusters {why}.")
+            continue
+        p = p_value(last["global_p"])
+        test = f"{last['model']} model of {last['rows']:,} rows, p {p if p.startswith('<') else f'= {p}'}"
+        if last["global_p"] >= _LEVEL:
+            sheet.finding(f"{subject}: no clear difference between the clusters ({test}).")
+        else:
+            sheet.finding(sentences(f"{subject} differs between the clusters ({test}).", _largest_ratio(rows)))
+
+
+def _largest_ratio(rows: pd.DataFrame) -> str | None:
+    ratios = _fullest_ratios(rows)
     clear = ratios[(ratios["low"] > 1) | (ratios["high"] < 1)]
-    clear = clear.sort_values("estimate", key=lambda ratio: -np.abs(np.log(ratio)), kind="stable")
-    for row in clear.groupby("outcome", sort=False).head(1).itertuples():
-        sheet.finding(
-            f"{row.outcome}: of the clusters shown to differ from cluster {row.reference}, cluster {row.cluster} "
-            f"differs most, at {'an' if row.model == 'adjusted' else 'a'} {row.model} {row.measure_name} of "
-            f"{estimate_cell(row)} in a model of {row.rows:,} rows."
-        )
+    if clear.empty or rows["outcome"].nunique() > 1:
+        return None
+    row = clear.iloc[np.abs(np.log(clear["estimate"].to_numpy(float))).argmax()]
+    return (
+        f"Of the clusters shown to differ from cluster {row.reference}, cluster {row.cluster} differs most "
+        f"({row.measure_name} {estimate_cell(row).replace(' (', ', 95% interval ')}."
+    )
 
 
 def _rates(sheet: Sheet, table: pd.DataFrame, legend: Legend, reference: str) -> None:

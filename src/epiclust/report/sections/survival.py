@@ -7,7 +7,7 @@ from epiclust.estimate.survival_tables import PER, Hazards, SurvivalCurves
 from epiclust.methods import Citation
 from epiclust.report.naming import Legend
 from epiclust.report.plot.survival import survival_curves
-from epiclust.report.sections.outcomes import add_clearest, adjustment_note, joint_p_cell
+from epiclust.report.sections.outcomes import add_findings, adjustment_note, joint_p_cell
 from epiclust.report.sheet import Sheet
 from epiclust.report.wording import HIDDEN, estimate_cell, in_words, number, p_value, sentences
 
@@ -37,7 +37,7 @@ def add(sheet: Sheet, findings: Findings, overview: Overview, legend: Legend) ->
     _ratios(sheet, ratios, legend.keys, overview)
     for hazards in survival:
         _remarks(sheet, hazards)
-    add_clearest(sheet, ratios)
+    add_findings(sheet, ratios, overview.labels)
     _methods(sheet, survival, overview.is_weighted)
 
 
