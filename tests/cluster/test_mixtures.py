@@ -38,7 +38,7 @@ def test_planted_patterns_are_found_and_bic_counts_them(method):
         scores = json.loads(json.dumps(fit.scores, allow_nan=False))
         assert scores["bic"] == pytest.approx(2 * scores["loglik"] - scores["parameters"] * np.log(len(x)))
         assert scores["icl"] == pytest.approx(scores["bic"] + 2 * np.log(fit.probabilities.max(axis=1)).sum())
-        assert all(array.dtype.kind in "if" for array in fit.model.values())
+        assert all(array.dtype.kind in "bif" for array in fit.model.values())
         distances, parts = method.deviations(fit.model, x, fit.labels)
         np.testing.assert_allclose((parts**2).sum(axis=1), distances**2)
     again = method.fit(x, [3], ONES, 1, **fits[3].resample_options)[3]

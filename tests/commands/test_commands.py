@@ -84,13 +84,15 @@ def test_the_readme(tmp_path):
     """Its two set-up commands are what .ci/run and the `examples` fixture run."""
     three_groups().to_csv(tmp_path / "table.csv", index=False)
     write_squares(tmp_path / "areas.geojson", three_groups()["id"])
-    assert "results/table/report.html\n  main: Supported (k-means, k = 3)" in follow("README.md", tmp_path)
+    assert "results/table/report.html\n  main: Distinct groups, reproducible (k-means, k = 3)" in follow(
+        "README.md", tmp_path
+    )
     assert (tmp_path / "results/table/figures/main.map_clusters.png").exists()
 
 
 def test_the_tutorial(tmp_path):
     printed = follow("docs/tutorial.md", tmp_path)
-    assert "results/clinic/report.html\n  main: Supported" in printed
+    assert "results/clinic/report.html\n  main: Distinct groups, reproducible" in printed
     assert (
         json.loads((tmp_path / "results/clinic/summary.json").read_text(encoding="utf-8"))["analyses"]["main"]["k"] == 3
     )

@@ -132,6 +132,8 @@ def test_a_cluster_without_events_is_said_to_have_none(tmp_path):
 
 def test_differences_are_on_the_scale_that_was_clustered(tmp_path):
     table, variables = cohort(), {"insulin": {"transform": "log"}}
+    # One person's far larger value would have her cluster's figures hidden.
+    table["insulin"] = table["insulin"].clip(upper=table["insulin"].quantile(0.98))
     dataset = entry(tmp_path, table, features=["a", "b", "c", "insulin"], variables=variables)
     jobs, logs = planned(tmp_path, dataset).datasets["d"], np.log(table["insulin"])
     expected = ((logs.groupby(table["group"]).mean() - logs.mean()) / logs.std()).tolist()

@@ -53,6 +53,7 @@ def test_a_model_of_format_1_still_takes_equal_numbers_for_one_code(tmp_path):
     dataset = entry(tmp_path, table, features=["c"], variables={"c": {"unordered": True}})
     arrays = dict(np.load(results_of(tmp_path, dataset) / "models/main.npz"))
     description = json.loads(arrays["description"].tobytes())
+    description["recipe"]["plane"] = None
     table.replace({"250.10": "250.1"}).to_csv(tmp_path / "new.csv", index=False)
     assigned = {}
     for version in (1, 2):
