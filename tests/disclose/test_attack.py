@@ -13,6 +13,9 @@ from support import artifact, built, evaluation, planned, preparing, results_of
 
 from epiclust.artifacts.released import Release
 
+# In this study two clusters differ by six people, none of whom smokes.
+UNIFORM_REST = 166
+
 
 def reader_of(folder, table, dataset, folders):
     cleaned = artifact(folder, preparing(folder, dataset).clean)
@@ -46,7 +49,7 @@ def secrets_in(text, table, folder):
     return values + [word for word in (*rare, SOUGHT_NAME, str(folder)) if word in text]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("EPICLUST_ATTACKS", 6))))
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("EPICLUST_ATTACKS", 6))), UNIFORM_REST}))
 def test_no_count_or_value_can_be_worked_out(tmp_path, seed):
     table, dataset = study(tmp_path, seed)
     folders = [built(tmp_path, job) for job in shared_jobs(tmp_path, dataset)]

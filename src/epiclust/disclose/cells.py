@@ -1,7 +1,7 @@
 """Which cells of a dataset's tables may be shown, given all that have been shown before."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -86,8 +86,27 @@ class Cells:
         if (key := (variable.name, grouping.name)) not in self._decided:
             if variable.name not in self._accounts:
                 self._accounts[variable.name] = self._open(variable, values)
+            if variable.kind != "number" and self._leaves_a_uniform_rest(variable, values, grouping):
+                grouping = replace(grouping, shown=np.zeros_like(grouping.shown))
             self._decided[key] = _shown_cells(variable, values, grouping, self._accounts[variable.name])
         return self._decided[key]
+
+    def _leaves_a_uniform_rest(self, variable: Variable, values: Floats, grouping: Grouping) -> bool:
+        """Whether a group and a like one shown before differ by people who all have one level, as their counts say."""
+        for other in self._groupings[1:]:
+            if (before := self._decided.get((variable.name, other.name))) is None:
+                continue
+            shape = (len(grouping.shown) + 1, len(other.shown) + 1, len(before))
+            cells = np.ravel_multi_index((grouping.index + 1, other.index + 1, variable.positions(values)), shape)
+            # Without the gaps, and with a first row and column for those in no group.
+            both = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)[..., :-1]
+            ours, theirs = both.sum(axis=1), both.sum(axis=0)
+            for group, like in enumerate(both[1:, 1:].sum(axis=2).argmax(axis=1) + 1, 1):
+                gained, lost = ours[group] - both[group, like], theirs[like] - both[group, like]
+                is_near = FEWEST <= gained.sum() + lost.sum() < both[group, like].sum()
+                if is_near and before[:, like - 1].any() and (_is_uniform(gained, lost) or _is_uniform(lost, gained)):
+                    return True
+        return False
 
     def _open(self, variable: Variable, values: Floats) -> list[_Account]:
         present = (~np.isnan(values)).astype(np.float64)
@@ -104,6 +123,11 @@ class Cells:
                 for group in np.flatnonzero(grouping.shown):
                     _release([(account, labels == group + 1)])
         return accounts
+
+
+def _is_uniform(gained: Ints, lost: Ints) -> bool:
+    """Whether all who were gained have one level, which none of the lost has."""
+    return np.count_nonzero(gained) == 1 and lost[gained.argmax()] == 0
 
 
 def _release(sets: Sequence[tuple[_Account, np.ndarray]]) -> bool:
