@@ -160,7 +160,7 @@ def add_first_places(sheet: Sheet, tally: Tally, listed: pd.DataFrame) -> None:
         shown["Hot spot"] = top["hot_spot"].astype(object).to_numpy()
     caption = (
         f"The first {len(top)} of {listed['rank'].count():,} places, by smoothed risk. Where the intervals of ranks "
-        "are wide, the order is largely chance. places.csv has them all."
+        "are wide, the order is largely chance. Excess cases follow the smoothed ratio. places.csv has them all."
     )
     title = f"Where to go first: {tally.title}"
     sheet.table("disease", f"{tally.name}.first_places", top, title=title, caption=caption, shown=shown)

@@ -134,7 +134,7 @@ def _reason_for_k(evidence: Evidence) -> str:
     index, tried = _INDICES[evidence.index], f"of the {len(evidence.by_k)} values of k tried"
     match evidence.decision.reason:
         case "only":
-            return "is the only number of clusters that was fitted"
+            return "was the only candidate for the number of clusters"
         case "gaps":
             return "is the largest number that the gaps between the clusters bear out"
         case "groups" if evidence.by_k[evidence.k].icl is not None:
