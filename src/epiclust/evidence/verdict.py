@@ -75,10 +75,6 @@ class AtK:
         return self.tested.narrowest if self.deep_is_enough and self.is_well_separated else None
 
     @property
-    def is_stable(self) -> bool:
-        return (self.stability.least or 0) >= STABLE
-
-    @property
     def is_supported(self) -> bool:
         if self.tested is None or not self.is_well_separated:
             return False

@@ -79,6 +79,10 @@ def p_value(p: float | None) -> str:
     return "–" if p is None or math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
+def p_stated(p: float) -> str:
+    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
 def in_words(items: Sequence[object]) -> str:
     words = list(map(str, items))
     return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)

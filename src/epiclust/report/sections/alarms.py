@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from epiclust.artifacts.disease import SIGNIFICANCE, Alarm, Leading
 from epiclust.methods import Citation
 from epiclust.report.sheet import Sheet
-from epiclust.report.wording import counted, in_words, p_value, sentences
+from epiclust.report.wording import counted, in_words, p_stated, p_value, sentences
 
 KULLDORFF = Citation("Kulldorff 1997", "A spatial scan statistic. Commun Stat Theory Methods 26:1481–1496.")
 KINDS = {"space": "over space", "space_time": "over space and time", "connected": "in connected zones"}
@@ -46,10 +46,6 @@ def headlines(alarms: Sequence[Alarm], is_shared: bool) -> list[Headline]:
     ]
 
 
-def p_equals(p: float) -> str:
-    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
-
-
 def _released(alarm: Alarm) -> str:
     p = "above 0.1" if alarm.p_overdispersed == 1 else f"of at most {alarm.p_overdispersed:g}"
     return (
@@ -63,7 +59,7 @@ def explanation(alarm: Alarm) -> str:
     if first is None:
         return "No zone departs from what is expected."
     cases = f"{first.observed:,.0f}" if first.observed % 1 == 0 else f"{first.observed:,.1f}"
-    p = p_equals(alarm.p)
+    p = p_stated(alarm.p)
     if alarm.p_overdispersed > max(alarm.p, _LEAST_OVERDISPERSED_P) and alarm.verdict != "none":
         p += f", or {p_value(alarm.p_overdispersed)} {_ALLOWING}"
     meanings = {

@@ -15,6 +15,7 @@ from epiclust.report.wording import (
     interval,
     number,
     only_first,
+    p_stated,
     p_value,
     sentences,
     stacked,
@@ -118,8 +119,7 @@ def add_findings(sheet: Sheet, table: pd.DataFrame, labels: dict[str, str]) -> N
             why = "is hidden, with a cluster's figures" if rows["suppressed"].any() else "could not be made"
             sheet.finding(f"{subject}: the test across the clusters {why}.")
             continue
-        p = p_value(last["global_p"])
-        test = f"{last['model']} model of {last['rows']:,} rows, p {p if p.startswith('<') else f'= {p}'}"
+        test = f"{last['model']} model of {last['rows']:,} rows, {p_stated(last['global_p'])}"
         if last["global_p"] >= _LEVEL:
             sheet.finding(f"{subject}: no clear difference between the clusters ({test}).")
         else:
